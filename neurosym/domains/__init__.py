@@ -1,0 +1,1 @@
+"""The built-in datasets. Each has its own readers, semantics and generator."""
