@@ -1,0 +1,1 @@
+"""The Synthetic Visual Reasoning Test: two-class problems about random closed outlines."""

@@ -1,0 +1,56 @@
+"""Draw labelled SVRT pictures."""
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosym.domains.svrt.canvas import Canvas, NoRoomError
+from neurosym.domains.svrt.rules import RULES
+
+TASKS: tuple[int, ...] = tuple(RULES)
+SAME_DIFFERENT: tuple[int, ...] = (1, 5, 6, 7, 13, 16, 17, 19, 20, 21, 22)
+SPATIAL: tuple[int, ...] = (2, 3, 4, 8, 9, 10, 11, 12, 14, 15, 18, 23)
+
+SMALLEST_SCALE = 0.5  # below it, small shapes are blots that cannot be told apart
+LARGEST_SCALE = 6.0  # here even the small shapes span the frame
+PATIENCE = 200  # failed attempts before enlarged shapes give way
+SHRINKAGE = 0.99  # on each failure after that
+
+
+@attrs.frozen(eq=False)
+class Picture:
+    """A picture as the outlines of its shapes: `masks` is shape x 128 x 128, in random order."""
+
+    masks: NDArray[np.bool_]
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """128 x 128, with outlines of 0 on 255."""
+        return np.where(self.masks.any(axis=0), np.uint8(0), np.uint8(255))
+
+
+def draw(task: int, label: int, rng: np.random.Generator, *, scale: float = 1.0) -> Picture:
+    """Draw a picture of a task that has the given label, 0 or 1.
+
+    `scale` multiplies the sizes of the shapes, as far as they still fit the frame and the rule.
+    """
+    if task not in RULES:
+        raise ValueError(f"SVRT has no task {task!r}; its tasks are 1 to 23 and 25")
+    if label not in (0, 1):
+        raise ValueError(f"an SVRT label is 0 or 1, not {label!r}")
+    if not scale >= SMALLEST_SCALE:
+        raise ValueError(f"the scale of SVRT shapes must be at least {SMALLEST_SCALE}, not {scale}")
+
+    scale = min(scale, LARGEST_SCALE)
+    failures = 0
+    while True:
+        canvas = Canvas(rng, scale)
+        try:
+            RULES[task](canvas, label == 1)
+        except NoRoomError:
+            failures += 1
+            if failures > PATIENCE and scale > 1:
+                scale = max(1.0, scale * SHRINKAGE)
+        else:
+            # Rules place shapes in an order that depends on the label.
+            return Picture(rng.permutation([figure.outline for figure in canvas.figures]))
