@@ -1,0 +1,105 @@
+"""The glyphs that problems are made of: float32 (glyph, 32, 32) in [0, 1], with ink at 1."""
+
+import re
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from neurosym.support.errors import NeurosymError
+
+Pixels = NDArray[np.float32]
+
+SIZE = 32
+_MARGIN = 3  # without it, a shift could cut the foot off an E and leave an F
+_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+
+# No two of these look alike once each is scaled to fill its tile, so "different" is never in doubt.
+_CHARACTERS = (
+    "ABCEFGHJKLMNPRSTUWXYZ"
+    "aefghkmrt234579&@#%?£¥§¶"
+    "ΓΔΘΞΠΣΦΨΩαβδζλξπЖЯЮ"
+    "←↑↔↺⇒∀∞≈≠⊕⊞■▲◆◐★☂☎☺☾♀♠♣♥♪♞⚑⚓✂✈✓✚✿❄☯⌘"
+)
+
+
+def font_glyphs() -> Pixels:
+    """Draw 100 distinct glyphs from the DejaVu font that ships with matplotlib."""
+    path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    font = ImageFont.truetype(path, size=3 * SIZE)
+    drawn = [_fit(_draw(character, font), SIZE - 2 * _MARGIN) for character in _CHARACTERS]
+    return np.stack([np.pad(glyph, _MARGIN) for glyph in drawn])
+
+
+def read_glyphs(folder: Path | str) -> Pixels:
+    """Read a folder of images, one glyph each, in natural order (2.png before 10.png).
+
+    Glyphs may be dark on light, light on dark, or drawn on a transparent background. The opaque
+    images of a folder must agree: one glyph that fills its frame cannot tell ink from paper.
+    """
+    images = [_open(path) for path in _image_paths(Path(folder))]
+    papers = [_border(_grey(image)).mean() for image in images if _is_opaque(image)]
+    light_paper = bool(papers and np.mean(papers) > 0.5)
+    return np.stack([_fit(_ink(image, light_paper=light_paper), SIZE) for image in images])
+
+
+def _draw(character: str, font: ImageFont.FreeTypeFont) -> Pixels:
+    canvas = Image.new("L", (6 * SIZE, 6 * SIZE))
+    ImageDraw.Draw(canvas).text((3 * SIZE, 3 * SIZE), character, fill=255, font=font, anchor="mm")
+    return _grey(canvas.crop(canvas.getbbox()))
+
+
+def _image_paths(folder: Path) -> list[Path]:
+    try:
+        entries = list(folder.iterdir())
+    except OSError as error:
+        raise NeurosymError(f"{folder}: cannot list the glyphs: {error.strerror}") from error
+    paths = [p for p in entries if p.suffix.lower() in _SUFFIXES and not p.name.startswith(".")]
+    if not paths:
+        raise NeurosymError(f"{folder}: holds no glyph images ({', '.join(_SUFFIXES)})")
+    return sorted(paths, key=_natural_key)
+
+
+def _natural_key(path: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], path.name
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        with Image.open(path) as image:
+            if image.mode.startswith("I;16"):  # pillow would clip 16 bits to 8, not scale them
+                return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA")
+            return image.convert("RGBA")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise NeurosymError(f"{path}: cannot be read as an image: {error}") from error
+
+
+def _ink(image: Image.Image, *, light_paper: bool) -> Pixels:
+    grey, alpha = _grey(image), _grey(image.getchannel("A"))
+    if not _is_opaque(image):
+        # There is no paper, so imagine the one that the drawing shows best against.
+        light_paper = bool((alpha * (grey - 0.5)).sum() < 0)
+    return alpha * (1 - grey if light_paper else grey)
+
+
+def _fit(ink: Pixels, size: int) -> Pixels:
+    """Scale to a square, keeping the proportions."""
+    image = Image.fromarray(np.round(255 * ink).astype(np.uint8))
+    side = max(image.size)
+    square = ImageOps.pad(image, (side, side))
+    return _grey(square.resize((size, size), Image.Resampling.BILINEAR))
+
+
+def _is_opaque(image: Image.Image) -> bool:
+    return bool(_grey(image.getchannel("A")).min() > 0.5)
+
+
+def _grey(image: Image.Image) -> Pixels:
+    return np.asarray(image.convert("L"), dtype=np.float32) / np.float32(255)
+
+
+def _border(pixels: Pixels) -> Pixels:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
