@@ -1,6 +1,6 @@
 """One attempt at a picture: shapes go on one by one, or the attempt ends with `NoRoomError`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import attrs
@@ -14,6 +14,7 @@ MARGIN = 1  # blank pixels along the frame
 MOST_SHARED_PIXELS = 3  # between two shapes that touch
 
 Region = NDArray[np.bool_]  # SIDE x SIDE
+NOWHERE: Region = np.broadcast_to(False, (SIDE, SIDE))  # read-only
 
 
 class NoRoomError(Exception):
@@ -36,7 +37,7 @@ class Figure:
         return self._region(self.shape.body)
 
     def _region(self, pixels: Pixels) -> Region:
-        region = np.zeros((SIDE, SIDE), dtype=bool)
+        region = NOWHERE.copy()
         rows, columns = pixels + to_pixels(np.array([self.centre]))
         region[rows, columns] = True
         return region
@@ -96,7 +97,7 @@ class Canvas:
     rng: np.random.Generator
     scale: float
     figures: list[Figure] = attrs.Factory(list)
-    ink: Region = attrs.Factory(lambda: np.zeros((SIDE, SIDE), dtype=bool))
+    ink: Region = attrs.Factory(NOWHERE.copy)
 
     def shape(self, ring: Ring) -> Shape:
         return random_shape(ring.scaled(self.scale), self.rng)
@@ -134,9 +135,19 @@ class Canvas:
         for shape, centre in zip(shapes, centres, strict=True):
             self.put(self.spot(shape, centre))
 
+    def arrange_by_any(self, shapes: Sequence[Shape], layouts: Iterable[Points]) -> None:
+        """Fill an empty canvas by the first layout with room, which spares the larger shapes."""
+        for centres in layouts:
+            try:
+                return self.arrange(shapes, centres)
+            except NoRoomError:
+                self.figures.clear()
+                self.ink.fill(False)
+        raise NoRoomError
+
     def scatter(self, shapes: Iterable[Shape]) -> None:
         """Draw each shape wherever there is room beside the others."""
-        taken = np.zeros_like(self.ink)
+        taken = NOWHERE.copy()
         for shape in shapes:
             taken |= self.put_over(self.spots(shape).clear_of(taken)).body
 

@@ -6,19 +6,26 @@ Sizes, distances and label polarity follow the generator of Fleuret et al. (2011
 from collections.abc import Callable
 
 from neurosym.domains.svrt import layouts
-from neurosym.domains.svrt.canvas import Canvas, Figure, NoRoomError, Region, grown
+from neurosym.domains.svrt.canvas import NOWHERE, Canvas, Figure, NoRoomError, Region, grown
 from neurosym.domains.svrt.shapes import Ring, Shape, random_heading
 
 Rule = Callable[[Canvas, bool], None]
 
 SMALL = Ring(hole=1, radius=10)
-MODEST = Ring(hole=1, radius=16)
+MODEST = Ring(hole=2, radius=16)
 MEDIUM = Ring(hole=2, radius=21)
 AMPLE = Ring(hole=2.5, radius=26.25)
 LARGE = Ring(hole=21, radius=48)
+STOUT_MEDIUM = Ring(hole=7, radius=21)
+STOUT_LARGE = Ring(hole=16, radius=48)
 PLUMP_SMALL = Ring(hole=5, radius=10)
 PLUMP_MEDIUM = Ring(hole=10, radius=21)
 PLUMP_LARGE = Ring(hole=16, radius=32)
+
+# Distances between outlines, in steps along rows and columns.
+APART = 9
+WELL_AWAY = 16
+NEARBY = 32
 
 
 def identical_pair(canvas: Canvas, positive: bool) -> None:
@@ -31,12 +38,12 @@ def at_the_border(canvas: Canvas, positive: bool) -> None:
     if positive:
         canvas.put(inside.reaching(grown(large.outline, 1)))
     else:
-        canvas.put(inside.clear_of(grown(large.outline, round(16 * canvas.scale))))
+        canvas.put(inside.clear_of(grown(large.outline, round(WELL_AWAY * min(canvas.scale, 1)))))
 
 
 def two_touching_pairs(canvas: Canvas, positive: bool) -> None:
-    first = _put_cluster(canvas, 2 if positive else 1, avoiding=canvas.ink.copy())
-    _put_cluster(canvas, 2 if positive else 3, avoiding=grown(first, 16))
+    first = _put_cluster(canvas, 2 if positive else 1, avoiding=NOWHERE)
+    _put_cluster(canvas, 2 if positive else 3, avoiding=grown(first, WELL_AWAY))
 
 
 def inside_or_outside(canvas: Canvas, positive: bool) -> None:
@@ -44,8 +51,8 @@ def inside_or_outside(canvas: Canvas, positive: bool) -> None:
 
 
 def two_identical_pairs(canvas: Canvas, positive: bool) -> None:
-    for_each_pair = (canvas.shapes(MEDIUM, 2, identical=positive) for _ in range(2))
-    canvas.scatter(shape for pair in for_each_pair for shape in pair)
+    shapes = canvas.shapes(MEDIUM, 2, identical=positive)
+    canvas.scatter(shapes + canvas.shapes(MEDIUM, 2, identical=positive))
 
 
 def equal_distances(canvas: Canvas, positive: bool) -> None:
@@ -80,11 +87,12 @@ def on_a_square(canvas: Canvas, positive: bool) -> None:
 
 
 def touching_or_apart(canvas: Canvas, positive: bool) -> None:
-    large = _put_anywhere(canvas, Ring(hole=16, radius=48))
-    spots = canvas.spots(canvas.shape(Ring(hole=8, radius=21)))
-    canvas.put_over(
-        spots.touching(large.body) if positive else spots.clear_of(grown(large.body, 8))
-    )
+    large = _put_anywhere(canvas, STOUT_LARGE)
+    spots = canvas.spots(canvas.shape(STOUT_MEDIUM))
+    if positive:
+        canvas.put_over(spots.touching(large.body))
+    else:
+        canvas.put(spots.clear_of(grown(large.body, APART)))
 
 
 def small_ones_closest(canvas: Canvas, positive: bool) -> None:
@@ -97,15 +105,17 @@ def small_ones_closest(canvas: Canvas, positive: bool) -> None:
 def same_offset(canvas: Canvas, positive: bool) -> None:
     large, small = canvas.shape(PLUMP_LARGE), canvas.shape(PLUMP_SMALL)
     first = canvas.put(canvas.spots(large))
-    companion = canvas.put(canvas.spots(small).reaching(grown(first.outline, 32)))
+    companion = canvas.put(canvas.spots(small).reaching(grown(first.outline, NEARBY)))
     second = canvas.put(canvas.spots(large))
-    # Both labels need room at the same offset, so that the first three shapes tell nothing.
     echo = second.centre + (companion.centre - first.centre)
     at_echo = canvas.spot(small, echo).clear_of(canvas.ink)
-    if positive or not at_echo.centres.size:
+    if not at_echo.centres.size:  # for both labels, so that the first three shapes tell nothing
+        raise NoRoomError
+    if positive:
         canvas.put(at_echo)
     else:
-        canvas.put(canvas.spots(small).reaching(grown(second.outline, 32)).away_from(echo, 32))
+        spots = canvas.spots(small).reaching(grown(second.outline, NEARBY))
+        canvas.put(spots.away_from(echo, NEARBY))
 
 
 def in_line(canvas: Canvas, positive: bool) -> None:
@@ -120,7 +130,7 @@ def identical_on_a_square(canvas: Canvas, positive: bool) -> None:
 def mirrored_too(canvas: Canvas, positive: bool) -> None:
     shape = canvas.shape(SMALL)
     partner = shape.mirrored(normal=1) if positive else shape
-    canvas.arrange([shape] * 3 + [partner] * 3, layouts.level_pairs(canvas.rng, symmetric=True))
+    _put_level_pairs(canvas, shape, partner, symmetric=True)
 
 
 def odd_one_equidistant(canvas: Canvas, positive: bool) -> None:
@@ -129,8 +139,8 @@ def odd_one_equidistant(canvas: Canvas, positive: bool) -> None:
 
 
 def symmetric_places(canvas: Canvas, positive: bool) -> None:
-    centres = layouts.level_pairs(canvas.rng, symmetric=positive)
-    canvas.arrange(canvas.shapes(SMALL, 6, identical=True), centres)
+    shape = canvas.shape(SMALL)
+    _put_level_pairs(canvas, shape, shape, symmetric=positive)
 
 
 def same_up_to_scale(canvas: Canvas, positive: bool) -> None:
@@ -208,14 +218,19 @@ def _put_by(canvas: Canvas, large: Figure, shape: Shape, *, inside: bool) -> Non
 
 def _put_cluster(canvas: Canvas, count: int, *, avoiding: Region) -> Region:
     """Put shapes that each touch an earlier one, and return all that they cover."""
-    cluster = canvas.put(canvas.spots(canvas.shape(MEDIUM)).clear_of(avoiding)).body
+    cluster = canvas.put(canvas.spots(canvas.shape(MEDIUM), tries=3).clear_of(avoiding)).body
     for _ in range(count - 1):
         spots = canvas.spots(canvas.shape(MEDIUM), tries=128)
         cluster = cluster | canvas.put_over(spots.clear_of(avoiding).touching(cluster)).body
     return cluster
 
 
+def _put_level_pairs(canvas: Canvas, shape: Shape, partner: Shape, *, symmetric: bool) -> None:
+    proposals = (layouts.level_pairs(canvas.rng, symmetric=symmetric) for _ in range(10))
+    canvas.arrange_by_any([shape] * 3 + [partner] * 3, proposals)
+
+
 def _pair_of_any_sizes(canvas: Canvas, *, similar: bool) -> list[Shape]:
-    smaller, larger = sorted(canvas.rng.uniform(1, 4, size=2))
-    first, second = canvas.shapes(SMALL.scaled(1.05 * larger), 2, identical=similar)
+    smaller, larger = sorted(canvas.rng.uniform(0.5, 2, size=2))
+    first, second = canvas.shapes(MEDIUM.scaled(larger), 2, identical=similar)
     return [first, second.shrunk(smaller / larger)]

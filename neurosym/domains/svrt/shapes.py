@@ -15,6 +15,8 @@ Points = NDArray[np.complex128]
 Pixels = NDArray[np.intp]  # 2 x n: rows, then columns
 
 ROUGHNESS = 0.2  # how far a segment's midpoint may move, as a share of the segment's length
+EVENNESS = 0.5  # 1 spaces a curve's points equally, 0 leaves them; fitted to the original's ink
+POINTS_AT_ONCE = 128  # NumPy handles this many almost as quickly as one
 QUARTER_TURNS: Points = np.array([1, 1j, -1, -1j])
 
 
@@ -50,8 +52,8 @@ class Shape:
     def outline(self) -> Pixels:
         """A thin, 8-connected loop of pixels, in order, relative to the centre."""
         pixels = to_pixels(self.curve)
-        # Each point but the four corners once split a segment in two, whose ends lie as many
-        # places away as its index's lowest set bit. It is needed only if they leave a gap.
+        # Halving the four sides again and again, each point is the middle of a stretch whose ends
+        # lie as many places away as its index's lowest set bit. It is needed if they leave a gap.
         index = np.arange(len(self.curve))
         reach = index & -index
         span = pixels.take(index + reach, axis=1, mode="wrap") - pixels.take(index - reach, axis=1)
@@ -81,31 +83,49 @@ def random_heading(rng: np.random.Generator) -> complex:
 def random_shape(ring: Ring, rng: np.random.Generator) -> Shape:
     """Roughen a random quadrilateral by midpoint displacement, then turn it any way."""
     while True:
-        curve = _one_corner_per_quadrant(ring, rng)
-        while np.abs(curve).min() >= ring.hole:
-            segments = np.concatenate([curve[1:], curve[:1]]) - curve
-            if np.abs(segments).max() < 1:
-                return Shape(curve).turned(random_heading(rng))
-            curve = _split(curve, segments, ring.radius, rng)
+        # Most plump shapes stray into their hole early on, so several start out together.
+        curves = _quadrilaterals(POINTS_AT_ONCE // 4, ring, rng)
+        while (curves := curves[np.abs(curves).min(axis=1) >= ring.hole]).size:
+            curves = curves[: max(1, POINTS_AT_ONCE // curves.shape[1])]
+            segments = np.concatenate([curves[:, 1:], curves[:, :1]], axis=1) - curves
+            lengths = np.abs(segments[0])
+            if lengths.max() < 1:
+                return Shape(_evenly_spaced(curves[0], lengths)).turned(random_heading(rng))
+            curves = _split(curves, segments, ring.radius, rng)
 
 
-def _one_corner_per_quadrant(ring: Ring, rng: np.random.Generator) -> Points:
-    distances = np.sqrt(rng.uniform(ring.hole**2, ring.radius**2, 4))  # uniform by area
-    return QUARTER_TURNS * distances * np.exp(0.5j * np.pi * rng.random(4))
+def _quadrilaterals(count: int, ring: Ring, rng: np.random.Generator) -> Points:
+    """Each row has one corner in each quadrant of the ring, uniform by area."""
+    distances = np.sqrt(rng.uniform(ring.hole**2, ring.radius**2, (count, 4)))
+    corners: Points = QUARTER_TURNS * distances * np.exp(0.5j * np.pi * rng.random((count, 4)))
+    return corners
 
 
-def _split(curve: Points, segments: Points, radius: float, rng: np.random.Generator) -> Points:
+def _split(curves: Points, segments: Points, radius: float, rng: np.random.Generator) -> Points:
     """Give each segment a displaced midpoint, drawing again those that land beyond `radius`."""
-    finer = curve.repeat(2)
-    midpoints = finer[1::2]
-    midpoints += segments * (0.5 + ROUGHNESS * _in_unit_disc(len(curve), rng))
+    starts, steps = curves.ravel(), segments.ravel()
+    midpoints = starts + steps * _near_one_half(starts.size, rng)
     while (strays := np.flatnonzero(np.abs(midpoints) > radius)).size:
-        shares = 0.5 + ROUGHNESS * _in_unit_disc(strays.size, rng)
-        midpoints[strays] = curve[strays] + segments[strays] * shares
-    return finer
+        midpoints[strays] = starts[strays] + steps[strays] * _near_one_half(strays.size, rng)
+    finer = starts.repeat(2)
+    finer[1::2] = midpoints
+    return finer.reshape(len(curves), -1)
 
 
-def _in_unit_disc(count: int, rng: np.random.Generator) -> Points:
+def _near_one_half(count: int, rng: np.random.Generator) -> Points:
+    """Points uniform in the disc of radius `ROUGHNESS` around 0.5."""
     areas, turns = rng.random((2, count))
-    points: Points = np.sqrt(areas) * np.exp(2j * np.pi * turns)
+    points: Points = 0.5 + ROUGHNESS * np.sqrt(areas) * np.exp(2j * np.pi * turns)
     return points
+
+
+def _evenly_spaced(curve: Points, lengths: NDArray[np.float64]) -> Points:
+    """Slide the points along each side so that they are more evenly spread; the corners stay.
+
+    Bunched points would draw thicker lines than the original's, with more doubled pixels.
+    """
+    travelled = np.concatenate([[0], np.cumsum(lengths**EVENNESS)])
+    sides_done = np.arange(len(curve)) / (len(curve) // 4)
+    stops = np.interp(sides_done, np.arange(5), travelled[:: len(curve) // 4])
+    spread: Points = np.interp(stops, travelled, np.append(curve, curve[0]))
+    return spread
