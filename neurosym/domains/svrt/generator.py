@@ -13,7 +13,7 @@ SPATIAL: tuple[int, ...] = (2, 3, 4, 8, 9, 10, 11, 12, 14, 15, 18, 23)
 
 SMALLEST_SCALE = 0.5  # below it, small shapes are blots that cannot be told apart
 LARGEST_SCALE = 6.0  # here even the small shapes span the frame
-PATIENCE = 200  # failed attempts before enlarged shapes give way
+PATIENCE = 50  # failed attempts before enlarged shapes give way
 SHRINKAGE = 0.99  # on each failure after that
 
 

@@ -218,7 +218,7 @@ def _put_by(canvas: Canvas, large: Figure, shape: Shape, *, inside: bool) -> Non
 
 def _put_cluster(canvas: Canvas, count: int, *, avoiding: Region) -> Region:
     """Put shapes that each touch an earlier one, and return all that they cover."""
-    cluster = canvas.put(canvas.spots(canvas.shape(MEDIUM), tries=3).clear_of(avoiding)).body
+    cluster = canvas.put(canvas.spots(canvas.shape(MEDIUM)).clear_of(avoiding)).body
     for _ in range(count - 1):
         spots = canvas.spots(canvas.shape(MEDIUM), tries=128)
         cluster = cluster | canvas.put_over(spots.clear_of(avoiding).touching(cluster)).body
