@@ -1,0 +1,1 @@
+"""Errors, registries and file handling that every layer uses."""

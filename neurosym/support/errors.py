@@ -1,0 +1,69 @@
+"""The errors that a user can cause, and so can fix. Anything else is a bug and is not caught."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class NeurosymError(Exception):
+    """The root of this package's errors. Prints as ``outer place, inner place: cause``."""
+
+    def __init__(self, cause: str, *, at: object = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.places = [] if at is None else [str(at)]
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.places)}: {self.cause}" if self.places else self.cause
+
+
+class RecordError(NeurosymError):
+    """One record cannot be used. The others in its file may still be."""
+
+
+class ProgramError(RecordError):
+    """A program is malformed or ill-typed. One that came as text is quoted, with a marker."""
+
+    excerpt = ""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n{self.excerpt}" if self.excerpt else super().__str__()
+
+
+class ExecutionError(RecordError):
+    """A well-typed program has no value on this scene."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put ``place`` in front of the places that an error raised in this block names."""
+    try:
+        yield
+    except NeurosymError as error:
+        error.places.insert(0, str(place))
+        raise
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the closest ones, or else a short list."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(name.casefold(), names, n=1):
+        return f"; did you mean {close[0]}?"
+    return f"; expected one of {', '.join(names)}" if 0 < len(names) <= 16 else ""
+
+
+def brief(value: object, limit: int = 60) -> str:
+    """A user's value, quoted and cut short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def missing_extra(package: str, extra: str, error: Exception) -> NeurosymError:
+    return NeurosymError(
+        f"{package} cannot be imported ({error}); "
+        f"install the {extra} extra from a checkout: pip install '.[{extra}]'"
+    )

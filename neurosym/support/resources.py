@@ -1,0 +1,36 @@
+"""Where grammars, libraries and programs are found: by a registered name, or by path."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.support.registry import Registry
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def data_folder(name: str) -> Path:
+    """A wheel holds the data inside the package; a checkout holds it beside the package."""
+    inside = _PACKAGE / name
+    return inside if inside.is_dir() else _PACKAGE.parent / name
+
+
+def find(source: str | Path, known: Registry[Path], *, beside: Path | None = None) -> Path:
+    """The file that ``source`` names. A relative path starts at the file ``beside``, if given."""
+    if isinstance(source, str) and source in known:
+        return known[source]
+    path = Path(source).expanduser()
+    if beside is not None:
+        path = beside.parent / path
+    if not path.is_file():
+        hint = "" if path.suffix else suggestion(str(source), known)
+        raise NeurosymError(f"{source} is neither a known {known.noun} nor a file{hint}")
+    return path
+
+
+def find_parent(source: str, known: Registry[Path], children: Sequence[Path]) -> Path:
+    """The file that the last of ``children`` extends, each of which is extended by the previous."""
+    parent = find(source, known, beside=children[-1])
+    if any(parent.samefile(child) for child in children):
+        raise NeurosymError(f"extending {source} makes a cycle")
+    return parent

@@ -1,0 +1,87 @@
+"""Writes that either finish or leave what was there before."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from neurosym.support.errors import NeurosymError
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[TextIO]:
+    """Write beside ``path``, and take its place only if the block ends without an error."""
+    if path.is_dir():
+        raise NeurosymError("is a folder; give the name of a file", at=path)
+    if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
+        with write_errors(path), path.open("w", encoding="utf-8") as file:
+            yield file
+        return
+    with _draft(path) as draft, draft.open("w", encoding="utf-8") as file:
+        yield file
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Fill a hidden folder, and name it ``path`` only if the block ends without an error."""
+    require_vacant(path)
+    with _draft(path) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def require_vacant(path: Path, advice: str = "choose another folder") -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise NeurosymError(f"already exists and is not an empty folder; {advice}", at=path)
+
+
+def write_json(path: Path, data: object) -> None:
+    with replacing_file(path) as file:
+        json.dump(data, file, indent=1)
+        file.write("\n")
+
+
+def write_records(
+    path: Path, records: Iterable[object], *, key: str = "", info: Mapping[str, object] = {}
+) -> None:
+    """Stream a JSON list, one record a line; with ``key``, wrap it as ``{"info":, key:}``."""
+    with replacing_file(path) as file:
+        file.write(f'{{"info": {json.dumps(info)}, "{key}": [' if key else "[")
+        for index, record in enumerate(records):
+            file.write(f"{',' if index else ''}\n{json.dumps(record)}")
+        file.write("\n]}\n" if key else "\n]\n")
+
+
+@contextmanager
+def write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NeurosymError(f"cannot be written: {error.strerror or error}", at=path) from None
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    target = path.resolve()  # write through a link, not over it
+    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with write_errors(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            _flush(draft)
+            draft.replace(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _flush(draft: Path) -> None:
+    """Put the data on the disk before the rename, lest a power cut leave a hollow file."""
+    for path in draft.iterdir() if draft.is_dir() else [draft]:
+        if path.is_file():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
