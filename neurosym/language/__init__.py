@@ -1,0 +1,1 @@
+"""Languages, programs and their symbolic execution. Nothing here imports torch."""

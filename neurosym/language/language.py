@@ -1,0 +1,84 @@
+"""A language: a syntax, and the schema that its programs are checked against."""
+
+import functools
+import re
+from collections.abc import Mapping
+
+import attrs
+
+from neurosym.language.builder import ProgramBuilder
+from neurosym.language.grammar import Grammar
+from neurosym.language.lowering import Lowering, Parsed, lower_aliases
+from neurosym.language.program import Program
+from neurosym.language.signatures import Schema
+from neurosym.support.errors import ProgramError
+from neurosym.support.resources import data_folder
+
+_CANONICAL_START = re.compile(r"\s*s0 = ")
+
+
+@attrs.frozen(kw_only=True)
+class LanguageSpec:
+    """A language as plain data, with what it extends merged in. This is what checkpoints hold."""
+
+    schema: Schema
+    grammar: Grammar
+    domain: str
+    lowering: str
+
+
+@attrs.frozen(repr=False)
+class Language:
+    """Parses text into checked programs. Get one from `load_language`."""
+
+    spec: LanguageSpec
+    _lowering: Lowering
+
+    @property
+    def name(self) -> str:
+        return self.schema.name
+
+    @property
+    def schema(self) -> Schema:
+        return self.spec.schema
+
+    def parse(self, text: str, parameters: Mapping[str, int] | None = None) -> Program:
+        """Read a program in this language's syntax, or in the canonical form.
+
+        Args:
+            text: The program.
+            parameters: Values to use in place of the defaults that the program declares.
+
+        Raises:
+            ProgramError: It is malformed, ill-typed or over a limit.
+        """
+        if not text.strip():
+            raise ProgramError("the program is empty")
+        grammar, lowering = self.spec.grammar, self._lowering
+        if _is_canonical(text):
+            grammar, lowering = canonical_grammar(), lower_aliases
+        builder = self.builder()
+        lowering(Parsed(text=text, tree=grammar.parse(text), parameters=parameters or {}), builder)
+        return builder.build()
+
+    def builder(self) -> ProgramBuilder:
+        """Start a program that is put together in Python."""
+        return ProgramBuilder(self.schema)
+
+    def __repr__(self) -> str:
+        return f"<Language {self.name}>"
+
+
+@functools.cache
+def canonical_grammar() -> Grammar:
+    return Grammar.read(data_folder("grammars") / "canonical.lark")
+
+
+def _is_canonical(text: str) -> bool:
+    if not _CANONICAL_START.match(text):
+        return False
+    try:
+        canonical_grammar().parse(text)
+    except ProgramError:
+        return False
+    return True
