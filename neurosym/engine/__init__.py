@@ -1,0 +1,1 @@
+"""Runs programs on neural modules. It knows no dataset and no architecture."""

@@ -1,0 +1,73 @@
+"""Library files: which module kind runs each operation, and which operations share weights."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Literal
+
+import attrs
+
+from neurosym.support.conversion import Setting, convert, fold
+from neurosym.support.errors import NeurosymError, located
+from neurosym.support.reading import read_toml
+from neurosym.support.registry import Registry
+from neurosym.support.resources import find, find_parent
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    """One module. By default it has the library's kind, and serves the operation of its name."""
+
+    kind: str | None = None
+    operations: tuple[str, ...] | None = None
+    settings: dict[str, Setting] = attrs.field(factory=dict)
+
+
+@attrs.frozen(kw_only=True)
+class Library:
+    """The keys of a library file. docs/modules.md describes them."""
+
+    extends: str | None = None
+    kind: str | None = None
+    stem: str | None = None
+    unlisted: Literal["refuse", "separate", "cycle"] = "refuse"
+    cycle: int = attrs.field(default=1, validator=attrs.validators.ge(1))
+    settings: dict[str, Setting] = attrs.field(factory=dict)
+    readouts: dict[str, str] = attrs.field(factory=dict)
+    modules: dict[str, Entry] = attrs.field(factory=dict)
+
+    def served(self) -> dict[str, tuple[str, ...]]:
+        """The operations of each listed module."""
+        return {
+            name: (name,) if entry.operations is None else entry.operations
+            for name, entry in self.modules.items()
+        }
+
+
+def read_library(source: str | Path, known: Registry[Path]) -> Library:
+    """Read the library with this name or file, with what it extends merged in."""
+    return _read([find(source, known)], known)
+
+
+def _read(lineage: list[Path], known: Registry[Path]) -> Library:
+    data = read_toml(lineage[-1])
+    with located(lineage[-1]):
+        library = convert(data, Library)
+        uses = Counter(name for names in library.served().values() for name in names)
+        for operation, count in uses.items():
+            if count > 1:
+                raise NeurosymError(f"{operation} is listed {count} times; it can have one module")
+        if library.extends is None:
+            return library
+        parent = _read([*lineage, find_parent(library.extends, known, lineage)], known)
+
+    inherited = {
+        name: attrs.evolve(
+            parent.modules[name], operations=tuple(each for each in served if each not in uses)
+        )
+        for name, served in parent.served().items()
+    }
+    changes = {key: getattr(library, key) for key in map(fold, data)}
+    changes["settings"] = parent.settings | library.settings
+    changes["readouts"] = parent.readouts | library.readouts
+    changes["modules"] = inherited | library.modules
+    return attrs.evolve(parent, **changes)

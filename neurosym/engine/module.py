@@ -1,0 +1,104 @@
+"""What a module is given: a `ModuleSpec` when it is built, and a `Call` each time it runs."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import attrs
+import torch
+from torch import Tensor, nn
+
+from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.signatures import Signature
+from neurosym.support.errors import NeurosymError, suggestion
+
+ModuleKind: TypeAlias = Callable[..., nn.Module]
+"""A class built as ``Kind(spec, **settings)`` and run as ``module(call, *inputs)``.
+
+Its settings are its constructor's keyword-only parameters. Its inputs and its output are
+tensors or NamedTuples of tensors, batch first.
+"""
+
+
+@attrs.frozen(kw_only=True)
+class ModuleSpec:
+    """One module's place in a network.
+
+    Attributes:
+        name: Its name in the library.
+        signatures: The operations that it serves. A stem or a read-out has none.
+        vocabulary: The network's numbering of operations, words and answers.
+    """
+
+    name: str
+    signatures: Mapping[str, Signature] = attrs.field(hash=False)
+    vocabulary: Vocabulary
+
+    @property
+    def max_arguments(self) -> int:
+        return max((len(each.arguments) for each in self.signatures.values()), default=0)
+
+    @property
+    def max_inputs(self) -> int:
+        return max((len(each.inputs) for each in self.signatures.values()), default=0)
+
+
+class Call:
+    """A batch of steps that one module runs together. They may come from different programs.
+
+    Attributes:
+        tracing: Whether anyone wants what `record` is given.
+    """
+
+    def __init__(self, rows: Tensor, inputs: Mapping[str, Tensor], tracing: bool = False) -> None:
+        """Each of ``rows`` is: example, step, operation, then a word and a number for each slot."""
+        self._rows = rows
+        self._inputs = inputs
+        self.tracing = tracing
+        self.recorded: dict[str, Tensor] = {}
+
+    def __len__(self) -> int:
+        return self._rows.shape[0]
+
+    @property
+    def device(self) -> torch.device:
+        return self._rows.device
+
+    @property
+    def examples(self) -> Tensor:
+        """``(batch,)``: which of the network's examples each row belongs to."""
+        return self._rows[:, 0]
+
+    @property
+    def steps(self) -> Tensor:
+        """``(batch,)``: each row's position in its program."""
+        return self._rows[:, 1]
+
+    @property
+    def operations(self) -> Tensor:
+        """``(batch,)``: indices into `Vocabulary.operations`."""
+        return self._rows[:, 2]
+
+    @property
+    def arguments(self) -> Tensor:
+        """``(batch, slot)``: indices into `Vocabulary.words`; 0 where there is no argument."""
+        return self._rows[:, 3::2]
+
+    @property
+    def numbers(self) -> Tensor:
+        """``(batch, slot)``: the values of the integer arguments; 0 for the others."""
+        return self._rows[:, 4::2]
+
+    def has_input(self, name: str) -> bool:
+        return name in self._inputs
+
+    def input(self, name: str) -> Tensor:
+        """``(batch, ...)``: one of the examples' named inputs, such as ``"features"``."""
+        if name not in self._inputs:
+            hint = suggestion(name, self._inputs)
+            raise NeurosymError(f"a module needs the input {name!r}, which was not given{hint}")
+        return self._inputs[name].index_select(0, self.examples)
+
+    def record(self, name: str, value: Tensor) -> None:
+        """Put a batch-first tensor, such as ``"attention"``, into each row's trace."""
+        if self.tracing:
+            self.recorded[name] = value

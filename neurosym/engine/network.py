@@ -1,0 +1,195 @@
+"""The `nn.Module` that runs any program of a language."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias, overload
+
+import torch
+from torch import Tensor, nn
+
+from neurosym.engine.blueprint import Blueprint, Part
+from neurosym.engine.module import ModuleKind, ModuleSpec
+from neurosym.engine.plan import Outcome, Planner, Runner, Target
+from neurosym.engine.reference import run_one_by_one
+from neurosym.engine.scheduler import run_batched
+from neurosym.engine.structures import Structure
+from neurosym.engine.trace import Trace, assemble_traces
+from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.language import Language
+from neurosym.language.program import Program
+from neurosym.support.errors import NeurosymError, located, plural
+from neurosym.support.registry import Registry
+from neurosym.support.settings import construct
+
+Inputs: TypeAlias = Tensor | Mapping[str, Tensor]
+"""Named tensors with a row for each example. A lone tensor is the input ``"features"``."""
+
+
+class Readings(NamedTuple):
+    """One read-out's ``logits`` for many steps, and the ``examples`` and ``steps`` they are of."""
+
+    logits: Tensor
+    examples: Tensor
+    steps: Tensor
+
+
+class StepLogits(NamedTuple):
+    """The ``answers``' logits, and by read-out name those of all the earlier ``steps``."""
+
+    answers: Tensor
+    steps: dict[str, Readings]
+
+
+class Network(nn.Module):
+    """A library's modules, put together anew for each program. Get one from `compose`."""
+
+    def __init__(
+        self,
+        language: Language,
+        blueprint: Blueprint,
+        kinds: Registry[ModuleKind],
+        structures: Registry[Structure],
+    ) -> None:
+        super().__init__()
+        self.language = language
+        self.blueprint = blueprint
+        self._planner = Planner(language.schema, blueprint, structures[blueprint.structure])
+
+        def build(name: str, part: Part) -> nn.Module:
+            signatures = {each: language.schema.operations[each] for each in part.operations}
+            spec = ModuleSpec(name=name, signatures=signatures, vocabulary=blueprint.vocabulary)
+            with located(f"module {name}"):
+                return construct(kinds[part.kind], part.settings, spec)
+
+        def build_all(parts: Mapping[str, Part]) -> nn.ModuleDict:
+            return nn.ModuleDict({_key(name): build(name, part) for name, part in parts.items()})
+
+        self.stem = None if blueprint.stem is None else build("stem", blueprint.stem)
+        self.library = build_all(blueprint.modules)
+        self.readouts = build_all(blueprint.readouts)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.blueprint.vocabulary
+
+    @overload
+    def forward(
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        *,
+        steps: Literal[False] = False,
+        reference: bool = False,
+    ) -> Tensor: ...
+
+    @overload
+    def forward(
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        *,
+        steps: Literal[True],
+        reference: bool = False,
+    ) -> StepLogits: ...
+
+    def forward(
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        *,
+        steps: bool = False,
+        reference: bool = False,
+    ) -> Tensor | StepLogits:
+        """Run ``programs[i]`` on row ``i`` of the inputs.
+
+        Args:
+            inputs: For a TMN, ``"features"`` of shape ``(batch, token, feature)`` or
+                ``(batch, row, column, feature)``, and an optional boolean ``"mask"`` of shape
+                ``(batch, token)`` that is false for padding.
+            programs: Any mix of programs whose results have the same read-out.
+            steps: Also read out every earlier step, for step supervision.
+            reference: Run one example at a time. It is slow, and there to check against.
+
+        Returns:
+            Logits: ``(batch, answer)`` over `Vocabulary.answers`, or ``(batch, token)`` for
+            programs that end in an object or a set of objects.
+        """
+        if len(kinds := {self._planner.readout(program) for program in programs}) > 1:
+            mixed = " and ".join(sorted(kinds))
+            raise NeurosymError(f"one batch cannot mix results that are read as {mixed}")
+        outcomes = self._run(inputs, programs, steps=steps, reference=reference, tracing=False)
+        answers = _joined([each for each in outcomes if each.target.role == "answer"])
+        logits = answers.logits.index_select(0, answers.examples.argsort())
+        if not steps:
+            return logits
+        readings: dict[str, list[Outcome]] = {}
+        for outcome in outcomes:
+            if outcome.target.role == "reading":
+                readings.setdefault(outcome.target.name, []).append(outcome)
+        return StepLogits(logits, {name: _joined(each) for name, each in readings.items()})
+
+    def trace(self, inputs: Inputs, programs: Sequence[Program]) -> list[Trace]:
+        """Run as `forward` does, and keep each step's output, read-out and attention."""
+        outcomes = self._run(inputs, programs, steps=True, reference=False, tracing=True)
+        return assemble_traces(programs, outcomes)
+
+    def module(self, name: str) -> nn.Module:
+        """The module that has this name in the library."""
+        return self.library[_key(name)]
+
+    def _run(
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        *,
+        steps: bool,
+        reference: bool,
+        tracing: bool,
+    ) -> list[Outcome]:
+        named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
+        _check_batch(named, len(programs))
+        device = next(iter(named.values())).device
+        runner = Runner(self._callee, named, tracing)
+        if self.stem is not None:
+            rows = torch.arange(len(programs), device=device)[:, None]
+            made = runner.run(Target("stem", "stem"), rows, ()).output
+            named.update(zip(getattr(made, "_fields", ["stem"]), _fields(made), strict=True))
+
+        examples: dict[Program, list[int]] = {}
+        for index, program in enumerate(programs):
+            examples.setdefault(program, []).append(index)
+        plans = [self._planner.plan(*each, read_steps=steps) for each in examples.items()]
+        return (run_one_by_one if reference else run_batched)(plans, runner, device)
+
+    def _callee(self, target: Target) -> nn.Module:
+        if target.role == "stem" and self.stem is not None:
+            return self.stem
+        return (self.library if target.role == "step" else self.readouts)[_key(target.name)]
+
+
+def _key(name: str) -> str:
+    """`nn.ModuleDict` refuses dots, and names such as ``type`` that operations may well have."""
+    return "module_" + name.replace("%", "%25").replace(".", "%2E")
+
+
+def _fields(value: object) -> list[Tensor]:
+    parts = value if isinstance(value, tuple) else [value]
+    return [part for part in parts if isinstance(part, Tensor)]
+
+
+def _check_batch(inputs: Mapping[str, Tensor], size: int) -> None:
+    if not inputs or not size:
+        raise NeurosymError("a network needs at least one input and one program")
+    for name, tensor in inputs.items():
+        if tensor.shape[:1] != (size,):
+            raise NeurosymError(
+                f"the input {name!r} has shape {tuple(tensor.shape)}, but needs a first axis "
+                f"of {size} for {plural(size, 'program')}"
+            )
+
+
+def _joined(outcomes: Sequence[Outcome]) -> Readings:
+    return Readings(
+        logits=torch.cat([part for each in outcomes for part in _fields(each.output)]),
+        examples=torch.cat([each.call.examples for each in outcomes]),
+        steps=torch.cat([each.call.steps for each in outcomes]),
+    )

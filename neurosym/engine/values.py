@@ -1,0 +1,63 @@
+"""The values that modules exchange: tensors, or NamedTuples of them, batch first."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+
+from neurosym.support.errors import NeurosymError
+
+Value: TypeAlias = Tensor | tuple["Value", ...]
+
+
+def select(value: Value, field: str | None) -> Value:
+    if field is None:
+        return value
+    if field not in getattr(value, "_fields", ()):
+        found = type(value).__name__
+        raise NeurosymError(f"a step reads the field {field}, but its input's module gave a {found}")
+    selected: Value = getattr(value, field)
+    return selected
+
+
+def concatenate(values: Sequence[Value]) -> Value:
+    first = values[0]
+    if len(values) == 1:
+        return first
+    if isinstance(first, Tensor):
+        return torch.cat(values)  # type: ignore[arg-type]
+    return _like(first, map(concatenate, zip(*values, strict=True)))
+
+
+def split(value: Value, sizes: Sequence[int]) -> Sequence[Value]:
+    if isinstance(value, Tensor):
+        return value.split_with_sizes(sizes)
+    fields = [split(field, sizes) for field in value]
+    return [_like(value, piece) for piece in zip(*fields, strict=True)]
+
+
+def row(value: Value, index: int) -> Value:
+    """One example's part, without the batch axis."""
+    if isinstance(value, Tensor):
+        return value[index]
+    return _like(value, (row(field, index) for field in value))
+
+
+def layout(value: Value) -> Hashable:
+    """Equal for values that can be concatenated."""
+    if isinstance(value, Tensor):
+        return value.shape[1:], value.dtype
+    return type(value), *map(layout, value)
+
+
+def leaves(value: object) -> Iterator[object]:
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        for field in value:
+            yield from leaves(field)
+    else:
+        yield value
+
+
+def _like(template: tuple[Value, ...], fields: Iterable[Value]) -> Value:
+    return type(template)(*fields)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Module kinds and visual encoders, in plain torch."""

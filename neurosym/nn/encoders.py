@@ -1,0 +1,100 @@
+"""Visual encoders: from what an example shows to a network's named inputs."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import torch
+from einops import rearrange
+from torch import Tensor, nn
+
+from neurosym.support.errors import NeurosymError, missing_extra
+
+
+class Encoder(nn.Module):
+    """Passes the domain's own inputs on as they are. Other encoders subclass it.
+
+    Attributes:
+        image_size: The (width, height) at which it wants each example's ``"image"``, as
+            ``(batch, row, column, 3)`` bytes. With None, it gets what the domain makes of scenes.
+    """
+
+    image_size: tuple[int, int] | None = None
+
+    def fetch_weights(self) -> None:
+        """Load any pretrained weights. Called before training, and never for a checkpoint."""
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        return inputs
+
+
+class SmallCNN(Encoder):
+    """A trainable grid of features. Each entry of ``channels`` is a stage that halves the image."""
+
+    def __init__(
+        self,
+        *,
+        image_width: int = 144,
+        image_height: int = 96,
+        channels: tuple[int, ...] = (16, 32, 64, 64),
+    ) -> None:
+        super().__init__()
+        self.image_size = image_width, image_height
+        self.stages = nn.Sequential()
+        for before, after in zip((3, *channels), channels, strict=False):
+            convolve = nn.Conv2d(before, after, 3, stride=2, padding=1, bias=False)
+            self.stages.append(nn.Sequential(convolve, nn.BatchNorm2d(after), nn.ReLU()))
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        return {"features": _channels_last(self.stages(_unit_range(inputs["image"]) - 0.5))}
+
+
+class FrozenBackbone(Encoder):
+    """The last feature map of a timm model. The default gives 10 x 15 tokens of 2048."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        *,
+        backbone: str = "resnet101.tv_in1k",
+        weights: Literal["pretrained", "random"] = "pretrained",
+        image_width: int = 480,
+        image_height: int = 320,
+    ) -> None:
+        super().__init__()
+        self.image_size = image_width, image_height
+        self._name = backbone.removeprefix("timm/")
+        self._pretrained = weights == "pretrained"
+        self.backbone, statistics = _timm_model(self._name, pretrained=False)
+        for name in ("mean", "std"):
+            self.register_buffer(name, torch.tensor(statistics[name])[:, None, None])
+
+    def fetch_weights(self) -> None:
+        if self._pretrained:
+            self.backbone, _ = _timm_model(self._name, pretrained=True)
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        self.backbone.eval()  # its batch norms stay frozen too
+        maps = self.backbone((_unit_range(inputs["image"]) - self.mean) / self.std)
+        return {"features": _channels_last(maps[-1])}
+
+
+def _timm_model(name: str, *, pretrained: bool) -> tuple[nn.Module, Mapping[str, object]]:
+    try:
+        import timm
+    except (ImportError, RuntimeError) as error:  # a torchvision for another torch: RuntimeError
+        raise missing_extra("timm", "vision", error) from None
+    try:
+        model = timm.create_model(name, pretrained, features_only=True, out_indices=[-1])
+    except (RuntimeError, OSError) as error:
+        raise NeurosymError(f"timm cannot load the backbone {name!r}: {error}") from None
+    return model.requires_grad_(False), model.pretrained_cfg
+
+
+def _unit_range(images: Tensor) -> Tensor:
+    return rearrange(images, "batch row column channel -> batch channel row column") / 255
+
+
+def _channels_last(maps: Tensor) -> Tensor:
+    return rearrange(maps, "batch feature row column -> batch row column feature")

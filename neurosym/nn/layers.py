@@ -1,0 +1,80 @@
+"""A Transformer encoder layer that computes only the tokens that will be kept."""
+
+from typing import Literal, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from neurosym.support.errors import NeurosymError
+
+Norm = Literal["pre", "post"]
+
+
+class Attended(NamedTuple):
+    tokens: Tensor
+    weights: Tensor | None
+
+
+class EncoderLayer(nn.Module):
+    """Self-attention and a GELU feed-forward block. With ``norm="post"`` it is BERT's layer."""
+
+    def __init__(
+        self, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm
+    ) -> None:
+        super().__init__()
+        if heads < 1 or width % heads:
+            raise NeurosymError(f"width ({width}) must be a multiple of heads ({heads})")
+        if not 0 <= dropout < 1:
+            raise NeurosymError(f"dropout must be from 0 to below 1, not {dropout}")
+        self.heads = heads
+        self.dropout = dropout
+        self.norm_first = norm == "pre"
+        self.query = nn.Linear(width, width)
+        self.key_value = nn.Linear(width, 2 * width)
+        self.mix = nn.Linear(width, width)
+        self.attention_norm = nn.LayerNorm(width)
+        self.expand = nn.Linear(width, feed_forward)
+        self.contract = nn.Linear(feed_forward, width)
+        self.feed_forward_norm = nn.LayerNorm(width)
+
+    def forward(
+        self, tokens: Tensor, mask: Tensor | None = None, *, keep: int, weights: bool = False
+    ) -> Attended:
+        """Update the first ``keep`` of ``(batch, token, width)`` tokens, reading all of them.
+
+        Args:
+            tokens: The sequence.
+            mask: ``(batch, token)``, false for padding.
+            keep: How many tokens to return.
+            weights: Also return the ``(batch, head, keep, token)`` attention weights.
+        """
+        context = self.attention_norm(tokens) if self.norm_first else tokens
+        attended = self._attend(context[:, :keep], context, mask, weights)
+        kept = tokens[:, :keep] + self._drop(self.mix(attended.tokens))
+        if self.norm_first:
+            kept = kept + self._feed_forward(self.feed_forward_norm(kept))
+        else:
+            kept = self.attention_norm(kept)
+            kept = self.feed_forward_norm(kept + self._feed_forward(kept))
+        return Attended(kept, attended.weights)
+
+    def _attend(self, kept: Tensor, context: Tensor, mask: Tensor | None, show: bool) -> Attended:
+        query = self.query(kept.contiguous()).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        key, value = (
+            self.key_value(context).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        )
+        visible = None if mask is None else mask[:, None, None, :]
+        dropout = self.dropout if self.training else 0.0
+        mixed = F.scaled_dot_product_attention(query, key, value, visible, dropout)
+        weights = None
+        if show:
+            scores = query @ key.mT / query.shape[-1] ** 0.5
+            weights = (scores if visible is None else scores.where(visible, -torch.inf)).softmax(-1)
+        return Attended(mixed.transpose(1, 2).flatten(2), weights)
+
+    def _feed_forward(self, tokens: Tensor) -> Tensor:
+        return self._drop(self.contract(F.gelu(self.expand(tokens))))
+
+    def _drop(self, tokens: Tensor) -> Tensor:
+        return F.dropout(tokens, self.dropout) if self.training and self.dropout else tokens

@@ -1,0 +1,153 @@
+"""The kinds of a Transformer Module Network (Yamada et al. 2022).
+
+Every step's value is a workspace, ``(batch, token, width)``: a head token, then the visual tokens.
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from einops import rearrange
+from torch import Tensor, nn
+
+from neurosym.engine.module import Call, ModuleSpec
+from neurosym.nn.layers import EncoderLayer, Norm
+from neurosym.nn.positions import grid_positions
+from neurosym.support.errors import NeurosymError, RecordError
+
+_ABSENT = -1e4  # a logit that loses every softmax, yet is finite in half precision
+
+
+class Start(NamedTuple):
+    workspace: Tensor
+
+
+class Workspace(nn.Module):
+    """The stem: projects the ``"features"`` into the ``"workspace"`` that programs start from.
+
+    A grid gets 2-D sine positions. A list of tokens gets a learned position for each of ``slots``,
+    by which a merging module can tell that two branches' tokens are the same object.
+    """
+
+    def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
+        super().__init__()
+        self.project = nn.Linear(features, width)
+        self.norm = nn.LayerNorm(width)
+        self.slots = nn.Parameter(torch.randn(slots, width) / 2) if slots else None
+
+    def forward(self, call: Call) -> Start:
+        features = call.input("features")
+        if features.ndim not in (3, 4) or features.shape[-1] != self.project.in_features:
+            raise NeurosymError(
+                f"expected features of shape (batch, token, {self.project.in_features}) or "
+                f"(batch, row, column, {self.project.in_features}), found {tuple(features.shape)}"
+            )
+        tokens = self._placed(self.norm(self.project(features)))
+        if not call.has_input("mask"):
+            return Start(torch.cat([tokens.mean(1, keepdim=True), tokens], dim=1))
+        present = call.input("mask").bool()[..., None]
+        tokens = tokens.where(present, 0.0)
+        head = tokens.sum(1, keepdim=True) / present.sum(1, keepdim=True).clamp(min=1)
+        return Start(torch.cat([head, tokens], dim=1))
+
+    def _placed(self, tokens: Tensor) -> Tensor:
+        if tokens.ndim == 4:
+            _, rows, columns, width = tokens.shape
+            tokens = rearrange(tokens, "batch row column width -> batch (row column) width")
+            return tokens + grid_positions(rows, columns, width, like=tokens)
+        if self.slots is None:
+            return tokens
+        if (count := tokens.shape[1]) > len(self.slots):
+            raise RecordError(f"there are {count} objects, but only {len(self.slots)} slots")
+        return tokens + self.slots[:count]
+
+
+class TransformerModule(nn.Module):
+    """Encoder layers over ``[workspaces, argument tokens]``; keeps the first workspace's tokens.
+
+    ``filter_color[red]`` reads one workspace and the token for "red". ``intersect`` reads two
+    side by side, told apart by a segment embedding. ``scene`` reads the starting one. A module
+    that serves several operations also gets a token for the operation.
+    """
+
+    def __init__(
+        self,
+        spec: ModuleSpec,
+        *,
+        width: int = 64,
+        heads: int = 4,
+        layers: int = 1,
+        feed_forward: int = 0,
+        dropout: float = 0.0,
+        norm: Norm = "pre",
+    ) -> None:
+        """A ``feed_forward`` of 0 means twice the width."""
+        super().__init__()
+        if layers < 1:
+            raise NeurosymError(f"layers must be at least 1, not {layers}")
+        self.words = nn.Embedding(len(spec.vocabulary.words), width)
+        self.word_positions = nn.Parameter(torch.randn(max(1, spec.max_arguments), width) / 2)
+        several = len(spec.signatures) > 1
+        self.operations = nn.Embedding(len(spec.vocabulary.operations), width) if several else None
+        merges = spec.max_inputs > 1
+        self.segments = nn.Parameter(torch.randn(spec.max_inputs, width) / 2) if merges else None
+        self.layers = nn.ModuleList(
+            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm)
+            for _ in range(layers)
+        )
+
+    def forward(self, call: Call, *workspaces: Tensor) -> Tensor:
+        parts = list(workspaces) or [call.input("workspace")]
+        if self.segments is not None and len(parts) > 1:
+            parts = [part + segment for part, segment in zip(parts, self.segments, strict=False)]
+        instruction = self._instruction(call)
+        tokens = torch.cat([*parts, instruction], dim=1)
+        mask = None
+        if call.has_input("mask"):
+            one = F.pad(call.input("mask").bool(), (1, 0), value=True)
+            mask = F.pad(one.repeat(1, len(parts)), (0, instruction.shape[1]), value=True)
+
+        *inner, last = self.layers
+        for layer in inner:
+            tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
+        tokens, attention = last(tokens, mask, keep=parts[0].shape[1], weights=call.tracing)
+        if attention is not None:
+            call.record("attention", attention)
+        return tokens
+
+    def _instruction(self, call: Call) -> Tensor:
+        words: Tensor = self.words(call.arguments[:, : len(self.word_positions)])
+        words = words + self.word_positions
+        if self.operations is None:
+            return words
+        return torch.cat([self.operations(call.operations)[:, None], words], dim=1)
+
+
+class HeadClassifier(nn.Module):
+    """Reads a class: ``(batch, answer)`` logits from the head token."""
+
+    def __init__(self, spec: ModuleSpec, *, width: int = 64, answer_dropout: float = 0.0) -> None:
+        super().__init__()
+        self.classify = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, 2 * width),
+            nn.ReLU(),
+            nn.Dropout(answer_dropout),
+            nn.Linear(2 * width, len(spec.vocabulary.answers)),
+        )
+
+    def forward(self, call: Call, workspace: Tensor) -> Tensor:
+        logits: Tensor = self.classify(workspace[:, 0])
+        return logits
+
+
+class TokenScorer(nn.Module):
+    """Reads an object or a set of objects: ``(batch, token)`` logits, one a visual token."""
+
+    def __init__(self, spec: ModuleSpec, *, width: int = 64) -> None:
+        super().__init__()
+        self.score = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
+
+    def forward(self, call: Call, workspace: Tensor) -> Tensor:
+        logits: Tensor = self.score(workspace)[:, 1:, 0]
+        return logits.where(call.input("mask").bool(), _ABSENT) if call.has_input("mask") else logits
