@@ -1,0 +1,137 @@
+"""From examples to padded tensors."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, TypeAlias, cast
+
+import attrs
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from neurosym.data.answers import spell
+from neurosym.data.domain import Arrays, Domain
+from neurosym.data.examples import Example
+from neurosym.data.images import load_image
+from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.interpreter import execute
+from neurosym.language.program import Program
+from neurosym.language.signatures import CLASS_READOUT, Schema
+from neurosym.support.errors import RecordError, brief, located
+
+Supervision: TypeAlias = Literal["answer", "steps"]
+NO_TARGET = -100  # what torch's cross-entropy ignores
+
+# A file asks several questions of each image, and decoding costs more than a small CNN does.
+_cached_image = functools.lru_cache(maxsize=1024)(load_image)
+
+
+class Batch(NamedTuple):
+    """``targets`` holds, in training only:
+
+    - ``answers``, ``(batch,)``;
+    - with step supervision, ``classes``, ``(batch, step)``, and the boolean ``members``,
+      ``(batch, step, object)``;
+    - with step supervision on images, the objects' ``centres``, ``(batch, object, 2)``.
+    """
+
+    inputs: dict[str, Tensor]
+    programs: list[Program]
+    targets: dict[str, Tensor]
+
+    def to(self, device: torch.device) -> "Batch":
+        def move(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+            return {name: each.to(device, non_blocking=True) for name, each in tensors.items()}
+
+        return Batch(move(self.inputs), self.programs, move(self.targets))
+
+
+class Prepared(NamedTuple):
+    """One row of a `Batch`."""
+
+    inputs: Arrays
+    program: Program
+    targets: Arrays
+
+
+@attrs.frozen(kw_only=True)
+class Preparer:
+    """Turns an example into arrays.
+
+    Attributes:
+        image_size: What the encoder wants. With None, the domain makes the inputs.
+        routine: The program for examples that have none.
+        supervision: The targets to add. With None, no answer is read.
+    """
+
+    domain: Domain
+    schema: Schema
+    vocabulary: Vocabulary
+    image_size: tuple[int, int] | None
+    routine: Program | None
+    supervision: Supervision | None = None
+
+    def __call__(self, example: Example, rng: np.random.Generator | None = None) -> Prepared:
+        with located(example.place):
+            program = example.program or self.routine
+            if program is None:
+                raise RecordError("it has no program, and the model has no routine")
+            return Prepared(self._inputs(example, rng), program, self._targets(example, program))
+
+    def _inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
+        if self.image_size is None:
+            return self.domain.inputs(example, rng)
+        if example.image is None:
+            raise RecordError("the model reads images, and this example has none; give --images")
+        return {"image": _cached_image(example.image, self.image_size)}
+
+    def _targets(self, example: Example, program: Program) -> Arrays:
+        if self.supervision is None:
+            return {}
+        if example.answer is None:
+            raise RecordError("it has no answer to train on")
+        result = self.schema.answer_type(program)
+        if example.answer not in (result.values or self.vocabulary.answer_ids):
+            raise RecordError(f"{brief(example.answer)} is not an answer of {program.result_type}")
+        targets = {"answers": np.array(self.vocabulary.answer_ids[example.answer])}
+        if self.supervision == "answer":
+            return targets
+        return {**targets, **self._step_targets(program, example.scene)}
+
+    def _step_targets(self, program: Program, scene: object) -> Arrays:
+        classes = [NO_TARGET] * len(program)
+        steps: list[int] = []
+        objects: list[int] = []
+        for index, value in enumerate(execute(program, self.domain.semantics, scene)):
+            declared = self.schema.types[program.steps[index].type]
+            target = self.domain.step_target(value)
+            if declared.readout == CLASS_READOUT:
+                answer = spell(target, declared.values)
+                classes[index] = self.vocabulary.answer_ids.get(answer, NO_TARGET)
+            elif declared.readout in ("object", "set"):
+                chosen = [target] if isinstance(target, int) else list(cast(Iterable[int], target))
+                steps += [index] * len(chosen)
+                objects += chosen
+        members = np.zeros((len(program), max(objects, default=0) + 1), bool)
+        members[steps, objects] = True
+        targets: Arrays = {"classes": np.array(classes), "members": members}
+        if self.image_size is None:
+            return targets
+        return {**targets, "centres": self.domain.object_centres(scene)}
+
+
+def collate(rows: Sequence[Prepared]) -> Batch:
+    def stacked(arrays: Sequence[Arrays]) -> dict[str, Tensor]:
+        return {name: _padded([each[name] for each in arrays]) for name in arrays[0]}
+
+    inputs, programs, targets = zip(*rows, strict=True)
+    return Batch(stacked(inputs), list(programs), stacked(targets))
+
+
+def _padded(arrays: Sequence[NDArray[np.generic]]) -> Tensor:
+    shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
+    padded = np.zeros((len(arrays), *shape), arrays[0].dtype)
+    for index, array in enumerate(arrays):
+        padded[index, *map(slice, array.shape)] = array
+    return torch.from_numpy(padded)

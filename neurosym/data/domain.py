@@ -1,0 +1,104 @@
+"""What the framework needs to know about one kind of data."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosym.data.examples import Example, Invalid, Prediction, Sources
+from neurosym.data.joins import ImageIndex, SceneIndex
+from neurosym.data.metrics import Scores, exact_match
+from neurosym.data.questions import read_questions
+from neurosym.data.records import Record, lookup
+from neurosym.data.steps import read_steps
+from neurosym.data.streams import Shuffled, Stream
+from neurosym.language.interpreter import Semantics
+from neurosym.language.language import Language
+from neurosym.language.program import Program
+from neurosym.support.errors import NeurosymError, RecordError, brief
+
+Split: TypeAlias = Literal["train", "validation", "test"]
+Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
+
+
+class Domain:
+    """A reader, symbolic semantics, step targets, metrics and a generator, each optional.
+
+    As it stands it reads question files of any language; subclass it for the rest. A subclass's
+    settings are its constructor's keyword-only parameters.
+
+    Attributes:
+        semantics: A function for each operation, for the symbolic executor.
+        needs_questions: False where a folder of images is a whole dataset.
+    """
+
+    semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
+    needs_questions: bool = True
+
+    def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
+        """Stream the examples, joined to whichever of the scenes and images are given."""
+        if sources.questions is None:
+            raise NeurosymError("give a questions file with --questions, or a dataset with --data")
+        scenes = SceneIndex(sources.scenes, self.read_scene) if sources.scenes else None
+        images = ImageIndex(sources.images) if sources.images else None
+        return read_questions(sources.questions, language, self, scenes, images)
+
+    def read_program(self, record: Record, language: Language) -> Program:
+        """A question's program: text, or a list of steps. Raises `RecordError` for a bad one."""
+        program = lookup(record, "program")
+        if isinstance(program, str):
+            return language.parse(program)
+        if isinstance(program, list):
+            return read_steps(program, language)
+        if program is None:
+            raise RecordError("it has no program")
+        raise RecordError(f"a program is text or a list of steps, found {brief(program)}")
+
+    def read_scene(self, record: Record) -> object:
+        """The scene that `semantics` and `inputs` get. Raises `RecordError` for a bad one."""
+        return record
+
+    def locate(self, folder: Path, split: str) -> Sources:
+        """One split's files in the dataset's own download layout."""
+        raise self._lacks("a download layout; name its files one by one")
+
+    def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
+        """An example's named inputs, for a model without an image encoder.
+
+        Batching pads them with zeros. ``rng`` is given only in training, for augmentation.
+        """
+        raise self._lacks("a way to turn scenes into tokens; use an image encoder")
+
+    def step_target(self, value: object) -> object:
+        """What a read-out should make of a symbolic value: a class, an index or a set of them."""
+        return value
+
+    def object_centres(self, scene: object) -> NDArray[np.float32]:
+        """``(object, 2)``: x and y as fractions of the image, to supervise steps on a grid."""
+        raise self._lacks("object positions, which step supervision on images needs")
+
+    def category(self, program: Program) -> str:
+        """The question type under which a program is scored."""
+        return program.steps[-1].operation
+
+    def score(self, predictions: Iterable[Prediction]) -> Scores:
+        return exact_match(predictions)
+
+    def generate(
+        self, language: Language, split: Split, seed: int, count: int | None = None
+    ) -> Sequence[Example]:
+        """Make a split's examples; ``count`` of them, or the usual number."""
+        raise self._lacks("a generator; give it files")
+
+    def stream(self, language: Language, seed: int) -> Stream:
+        """Generated training data. Override it to give fresh examples for every step."""
+        return Shuffled(self.generate(language, "train", seed), seed)
+
+    def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
+        """Fill an empty folder with a generated dataset that `read` reads back."""
+        raise self._lacks("a generator")
+
+    def _lacks(self, what: str) -> NeurosymError:
+        return NeurosymError(f"the domain {type(self).__name__} lacks {what}")

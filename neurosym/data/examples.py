@@ -1,0 +1,70 @@
+"""What readers and generators give, and what models give back."""
+
+from pathlib import Path
+
+import attrs
+
+from neurosym.language.program import Program
+
+
+@attrs.frozen(kw_only=True)
+class Sources:
+    """The files that examples are read from.
+
+    Attributes:
+        questions: A file of questions with their programs.
+        scenes: A file of the scenes that they ask about.
+        images: A folder of the images that they ask about.
+    """
+
+    questions: Path | None = None
+    scenes: Path | None = None
+    images: Path | None = None
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Example:
+    """One question, joined to what it asks about.
+
+    Attributes:
+        id: What its prediction is filed under.
+        place: Its file and record, for messages.
+        program: Its program. None means the model's own routine.
+        answer: The right answer, if known. Only losses and metrics read it.
+        category: Its question type, for metrics.
+        subject: The same for all examples about one scene or image, so that splits keep them whole.
+        scene: The domain's symbolic description of what is shown.
+        image: The image file.
+    """
+
+    id: str
+    place: str = "generated data"
+    program: Program | None = None
+    answer: str | None = None
+    category: str = ""
+    subject: str = ""
+    scene: object = None
+    image: Path | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Invalid:
+    """A record that cannot run. ``error`` names its file, its place there and the cause."""
+
+    id: str
+    error: str
+    category: str = "invalid"
+
+
+@attrs.frozen(kw_only=True)
+class Prediction:
+    """An answer to one example, or else the error that prevented one."""
+
+    example: Example | Invalid
+    answer: str | None = None
+    error: str | None = None
+
+    def to_json(self) -> dict[str, str | None]:
+        """GQA's submission form."""
+        record = {"questionId": self.example.id, "prediction": self.answer}
+        return record if self.error is None else record | {"error": self.error}

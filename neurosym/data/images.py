@@ -1,0 +1,61 @@
+"""Images in any common format, mode and size."""
+
+import warnings
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from neurosym.support.errors import NeurosymError, RecordError
+
+MAX_PIXELS = 50_000_000
+_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The image files in and below a folder, in order, without hidden ones."""
+    if not folder.is_dir():
+        raise NeurosymError("expected a folder of images, but there is no such folder", at=folder)
+    found = [
+        path
+        for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked classes
+        if path.suffix.lower() in _SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    if not found:
+        raise NeurosymError("the folder holds no images", at=folder)
+    return found
+
+
+def load_image(
+    path: Path, size: tuple[int, int] | None = None, mode: Literal["RGB", "L"] = "RGB"
+) -> NDArray[np.uint8]:
+    """``(row, column, 3)`` bytes, or ``(row, column)`` in mode "L"; upright, on white.
+
+    Args:
+        path: The file.
+        size: The (width, height) to resize to.
+        mode: Colour or grey.
+    """
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image = _opaque(ImageOps.exif_transpose(file)).convert(mode)
+    except Image.DecompressionBombError:
+        raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
+        raise RecordError(f"{path} is not a readable image ({error})") from None
+    if size is not None and image.size != size:
+        image = image.resize(size, Image.Resampling.BILINEAR)
+    return np.asarray(image)
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # a plain conversion would clip it to white
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if not image.has_transparency_data:
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

@@ -1,0 +1,112 @@
+"""Find the scene and the image that a question asks about: by name or index, never by position."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from neurosym.data.images import list_images
+from neurosym.data.records import Record, as_int, as_record, lookup, read_records
+from neurosym.support.errors import RecordError
+
+
+class ImageKey(NamedTuple):
+    """How a record names its image."""
+
+    name: str | None
+    number: int | None
+
+    @classmethod
+    def of(cls, record: Record) -> "ImageKey":
+        name, number = lookup(record, "image_filename", "image"), lookup(record, "image_index")
+        key = cls(
+            None if name is None else str(name).strip() or None,
+            None if number is None else as_int(number, "image_index"),
+        )
+        if key == (None, None):
+            raise RecordError("it has neither image_filename nor image_index")
+        return key
+
+    def __str__(self) -> str:
+        return self.name or f"image_index {self.number}"
+
+
+class SceneIndex:
+    """The scenes of a file. A broken one fails only the questions that ask about it."""
+
+    def __init__(self, path: Path, read_scene: Callable[[Record], object]) -> None:
+        self._path = path
+        self._by_name: dict[str, list[object]] = {}
+        self._by_number: dict[int, list[object]] = {}
+        self._nameless: dict[int, list[object]] = {}
+        self._lost = ""
+        marks = ("objects", "image_index", "image_filename")
+        for position, value in enumerate(read_records(path, "scenes", marks=marks)):
+            try:
+                record = as_record(value)
+                key = ImageKey.of(record)
+            except RecordError as error:
+                self._lost = self._lost or f" (its scene {position} is unusable: {error})"
+                continue
+            try:
+                self._add(key, read_scene(record))
+            except RecordError as error:
+                self._add(key, _Broken(f"its scene in {path}, scene {position} ({key}): {error}"))
+
+    def find(self, key: ImageKey) -> object:
+        found = self._by_name.get(_stem(key.name), []) if key.name else []
+        if not found and key.number is not None:
+            # Indices restart in every split, so they must not overrule two names that differ.
+            found = (self._nameless if key.name else self._by_number).get(key.number, [])
+        if not found:
+            raise RecordError(f"{self._path} has no scene for {key}{self._lost}")
+        if len(found) > 1:
+            raise RecordError(f"{self._path} has {len(found)} different scenes for {key}")
+        if isinstance(found[0], _Broken):
+            raise RecordError(found[0].cause)
+        return found[0]
+
+    def _add(self, key: ImageKey, scene: object) -> None:
+        shelves = [self._by_name.setdefault(_stem(key.name), [])] if key.name else []
+        if key.number is not None:
+            shelves.append(self._by_number.setdefault(key.number, []))
+            if not key.name:
+                shelves.append(self._nameless.setdefault(key.number, []))
+        for shelf in shelves:
+            if scene not in shelf:
+                shelf.append(scene)
+
+
+class ImageIndex:
+    """The images in a folder and below it. One that was converted to another format is found."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._by_name: dict[str, list[Path]] = {}
+        self._by_number: dict[int, list[Path]] = {}
+        for path in list_images(folder):
+            self._by_name.setdefault(_stem(path.name), []).append(path)
+            if digits := re.search(r"\d+$", path.stem):
+                self._by_number.setdefault(int(digits[0]), []).append(path)
+
+    def find(self, key: ImageKey) -> Path:
+        if key.name:
+            found = self._by_name.get(_stem(key.name), [])
+            tail = PureWindowsPath(key.name).parts
+            found = [path for path in found if path.parts[-len(tail) :] == tail] or found
+        else:
+            found = self._by_number.get(key.number or 0, [])
+        if not found:
+            raise RecordError(f"{self._folder} has no image for {key}")
+        if len(found) > 1:
+            raise RecordError(f"{key} could be {found[0]} or {found[1]}")
+        return found[0]
+
+
+class _Broken(NamedTuple):
+    cause: str
+
+
+def _stem(name: str) -> str:
+    file = name.replace("\\", "/").rpartition("/")[2].casefold()
+    return re.sub(r"\.[a-z]{3,4}$", "", file)

@@ -1,0 +1,114 @@
+"""Stream the records of a JSON file of any size, whichever way it is laid out."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+import ijson
+
+from neurosym.support.conversion import fold, to_int
+from neurosym.support.errors import NeurosymError, RecordError, brief, plural
+from neurosym.support.reading import open_text
+
+Record: TypeAlias = Mapping[str, object]
+
+
+def read_records(path: Path, wrapper: str, *, marks: tuple[str, ...]) -> Iterator[object]:
+    """Yield the items of ``{wrapper: [...]}`` or of a bare list, or the lines of JSON Lines.
+
+    Args:
+        path: The file.
+        wrapper: The key that holds the list in the dataset's own release.
+        marks: Keys that tell a lone record from a file of some other kind.
+    """
+    count = 0
+    try:
+        prefix = _locate(path, wrapper, marks)
+        with open_text(path) as file:
+            for record in ijson.items(_Utf8(file), prefix, multiple_values=True, use_float=True):
+                yield record
+                count += 1
+    except ijson.JSONError as error:
+        detail = error.args[0].decode() if isinstance(error.args[0], bytes) else str(error)
+        cause = "is cut short" if "EOF" in detail or "Incomplete" in detail else "is not valid"
+        raise NeurosymError(
+            f"the JSON {cause} after {plural(count, 'whole record')} ({detail.splitlines()[0]})",
+            at=path,
+        ) from None
+    if not count:
+        raise NeurosymError(f"the file holds no {wrapper}", at=path)
+
+
+def looks_like_json(path: Path) -> bool:
+    if {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in path.suffixes}:
+        return True
+    return _first_character(path) in "[{"
+
+
+def as_record(value: object) -> Record:
+    if not isinstance(value, dict):
+        raise RecordError(f"expected a JSON object, found {brief(value)}")
+    return value
+
+
+def as_list(value: object, name: str) -> list[object]:
+    if not isinstance(value, list):
+        raise RecordError(f"{name} should be a list, found {brief(value)}")
+    return value
+
+
+def as_int(value: object, name: str) -> int:
+    try:
+        return to_int(value)
+    except ValueError as error:
+        raise RecordError(f"{name}: {error}") from None
+
+
+def lookup(record: Record, *names: str) -> object:
+    """The first of these keys that has a value, however it is cased or padded; else None."""
+    for name in names:
+        if (value := record.get(name)) is not None:
+            return value
+    folded = {fold(key): value for key, value in record.items()}
+    return next((folded[name] for name in names if folded.get(name) is not None), None)
+
+
+class _Utf8:
+    """ijson's fast parser reads UTF-8 bytes, whatever the file was saved in."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        return self._file.read(size).encode()
+
+
+def _first_character(path: Path) -> str:
+    with open_text(path) as file:
+        while chunk := file.read(1024):
+            if text := chunk.lstrip():
+                return text[0]
+    raise NeurosymError("the file is empty", at=path)
+
+
+def _locate(path: Path, wrapper: str, marks: tuple[str, ...]) -> str:
+    """The ijson prefix of the records."""
+    first = _first_character(path)
+    if first == "[":
+        return "item"
+    if first != "{":
+        raise NeurosymError(f"expected JSON, which starts with {{ or [, found {first!r}", at=path)
+    keys = []
+    with open_text(path) as file:
+        events = ijson.parse(_Utf8(file), multiple_values=True, use_float=True)
+        for (prefix, event, key), (_, following, _) in itertools.pairwise(events):
+            if not prefix and event == "map_key":
+                if fold(key) == wrapper and following == "start_array":
+                    return f"{key}.item"
+                keys.append(key)
+            elif not prefix and event == "end_map":
+                break
+    if not any(fold(key) in marks for key in keys):
+        raise NeurosymError(f'expected a "{wrapper}" list, found the keys {brief(keys)}', at=path)
+    return ""

@@ -1,0 +1,69 @@
+"""An endless supply of scenes, each with questions whose answers are balanced."""
+
+from collections import deque
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from neurosym.domains.clevr.descriptions import Descriptions
+from neurosym.domains.clevr.scene import Scene
+from neurosym.domains.clevr.scene_sampler import Palette, sample_scene
+from neurosym.domains.clevr.templates import Families, Filling, UnfitError
+from neurosym.language.language import Language
+from neurosym.language.program import Program
+
+_MANY = 3  # counts are balanced as 0, 1, 2 and more; most scenes allow no large one
+_TRIES_A_QUESTION = 10
+
+
+class Question(NamedTuple):
+    program: Program
+    answer: object
+    family: str
+
+
+class _Order(NamedTuple):
+    """A template, and the answer that it must get. Attributes are balanced by symmetry."""
+
+    family: str
+    template: Program
+    answer: int | None
+
+    def accepts(self, answer: object) -> bool:
+        return not isinstance(answer, int) or min(answer, _MANY) == self.answer
+
+
+def generate_scenes(
+    language: Language, families: Families, palette: Palette, rng: Random, *, questions: int
+) -> Iterator[tuple[Scene, list[Question]]]:
+    """Yield scenes with up to ``questions`` questions each.
+
+    A question's answer is drawn before its details are. An order that one scene cannot fill waits
+    for a later one, so hard answers are as frequent as easy ones.
+    """
+    waiting = deque(_draw_order(families, rng) for _ in range(questions))
+    while True:
+        scene = sample_scene(rng, palette)
+        described = Descriptions(scene, rng)
+        asked: dict[Program, Question] = {}
+        for _ in range(questions * _TRIES_A_QUESTION):
+            waiting.rotate()
+            order = waiting[0]
+            try:
+                filling = Filling(order.template, scene, described, rng)
+            except UnfitError:
+                continue
+            if order.accepts(filling.answer) and (program := filling.program(language)) not in asked:
+                asked[program] = Question(program, filling.answer, order.family)
+                waiting[0] = _draw_order(families, rng)
+                if len(asked) == questions:
+                    break
+        if asked:
+            yield scene, list(asked.values())
+
+
+def _draw_order(families: Families, rng: Random) -> _Order:
+    family = rng.choice(list(families))
+    template = rng.choice(families[family])
+    choices = {"Bool": 2, "Integer": _MANY + 1}.get(template.result_type)
+    return _Order(family, template, rng.randrange(choices) if choices else None)

@@ -1,0 +1,75 @@
+"""CLEVR's world: objects on a floor, seen from one camera."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+Vector: TypeAlias = tuple[float, ...]
+
+# In the order in which CLEVR's questions filter: "the large red metal cube".
+ATTRIBUTES: Mapping[str, tuple[str, ...]] = {
+    "size": ("small", "large"),
+    "color": ("gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow"),
+    "material": ("rubber", "metal"),
+    "shape": ("cube", "sphere", "cylinder"),
+}
+DIRECTIONS: Mapping[str, Vector] = {
+    "left": (-0.6563, -0.7545, 0.0),
+    "right": (0.6563, 0.7545, 0.0),
+    "front": (0.7545, -0.6563, 0.0),
+    "behind": (-0.7545, 0.6563, 0.0),
+}
+IMAGE_SIZE = 480, 320
+
+_RELATION_MARGIN = 0.2
+_CAMERA = 7.48, -6.50, 5.33
+_CAMERA_PITCH = 0.493
+_FOCAL_LENGTH = 525.0
+
+
+class SceneObject(NamedTuple):
+    """``position`` is its centre in the world; ``pixel`` is that centre's x, y and depth."""
+
+    size: str
+    color: str
+    material: str
+    shape: str
+    position: Vector | None = None
+    pixel: Vector | None = None
+    rotation: float = 0.0
+
+
+class Scene(NamedTuple):
+    """``relationships["left"][i]`` is the set of objects to the left of object ``i``."""
+
+    objects: tuple[SceneObject, ...]
+    relationships: Mapping[str, Sequence[frozenset[int]]]
+    directions: Mapping[str, Vector]
+
+
+def along(position: Vector, direction: Vector) -> float:
+    return position[0] * direction[0] + position[1] * direction[1]
+
+
+def spatial_relationships(
+    positions: Sequence[Vector], directions: Mapping[str, Vector]
+) -> dict[str, Sequence[frozenset[int]]]:
+    relationships: dict[str, Sequence[frozenset[int]]] = {}
+    for relation, direction in directions.items():
+        offsets = [along(position, direction) for position in positions]
+        relationships[relation] = [
+            frozenset([j for j, other in enumerate(offsets) if other - own > _RELATION_MARGIN])
+            for own in offsets
+        ]
+    return relationships
+
+
+def project(position: Vector) -> Vector:
+    """Where CLEVR's camera sees a point: pixels from the left, pixels from the top, and depth."""
+    offset = tuple(point - camera for point, camera in zip(position, _CAMERA, strict=True))
+    ahead, above = along(offset, DIRECTIONS["behind"]), offset[2]
+    depth = ahead * math.cos(_CAMERA_PITCH) - above * math.sin(_CAMERA_PITCH)
+    up = ahead * math.sin(_CAMERA_PITCH) + above * math.cos(_CAMERA_PITCH)
+    x = IMAGE_SIZE[0] / 2 + _FOCAL_LENGTH * along(offset, DIRECTIONS["right"]) / depth
+    y = IMAGE_SIZE[1] / 2 - _FOCAL_LENGTH * up / depth
+    return round(x), round(y), depth
