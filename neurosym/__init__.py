@@ -1,0 +1,67 @@
+"""Typed programs, composed into neural module networks.
+
+The names are imported on first use, so that work which needs no torch starts without it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from neurosym.data.domain import Domain
+    from neurosym.data.examples import Example, Invalid, Prediction
+    from neurosym.engine.module import Call, ModuleSpec
+    from neurosym.engine.network import Network
+    from neurosym.engine.trace import Trace
+    from neurosym.engine.vocabulary import Vocabulary
+    from neurosym.experiments.configs import load_config
+    from neurosym.language.interpreter import execute
+    from neurosym.language.language import Language
+    from neurosym.language.program import Program
+    from neurosym.nn.encoders import Encoder
+    from neurosym.pipeline.composer import compose
+    from neurosym.pipeline.config import TrainConfig
+    from neurosym.pipeline.model import Model, load
+    from neurosym.pipeline.registries import Registries, load_language
+    from neurosym.pipeline.trainer import train
+    from neurosym.support.errors import ExecutionError, NeurosymError, ProgramError, RecordError
+
+_HOMES = {
+    "data.domain": "Domain",
+    "data.examples": "Example Invalid Prediction",
+    "engine.module": "Call ModuleSpec",
+    "engine.network": "Network",
+    "engine.trace": "Trace",
+    "engine.vocabulary": "Vocabulary",
+    "experiments.configs": "load_config",
+    "language.interpreter": "execute",
+    "language.language": "Language",
+    "language.program": "Program",
+    "nn.encoders": "Encoder",
+    "pipeline.composer": "compose",
+    "pipeline.config": "TrainConfig",
+    "pipeline.model": "Model load",
+    "pipeline.registries": "Registries load_language",
+    "pipeline.trainer": "train",
+    "support.errors": "ExecutionError NeurosymError ProgramError RecordError",
+}
+
+# fmt: off
+__all__ = [
+    "Call", "Domain", "Encoder", "Example", "ExecutionError", "Invalid", "Language", "Model",
+    "ModuleSpec", "Network", "NeurosymError", "Prediction", "Program", "ProgramError",
+    "RecordError", "Registries", "Trace", "TrainConfig", "Vocabulary",
+    "compose", "execute", "load", "load_config", "load_language", "train",
+]
+# fmt: on
+
+if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept any name
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"neurosym.{home}"), name)
+        raise AttributeError(f"module 'neurosym' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -133,5 +133,6 @@ def _padded(arrays: Sequence[NDArray[np.generic]]) -> Tensor:
     shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
     padded = np.zeros((len(arrays), *shape), arrays[0].dtype)
     for index, array in enumerate(arrays):
-        padded[index, *map(slice, array.shape)] = array
+        corner: list[int | slice] = [index, *map(slice, array.shape)]
+        padded[tuple(corner)] = array
     return torch.from_numpy(padded)

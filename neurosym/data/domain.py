@@ -30,10 +30,12 @@ class Domain:
     settings are its constructor's keyword-only parameters.
 
     Attributes:
+        language: The name of the language in which it generates programs.
         semantics: A function for each operation, for the symbolic executor.
         needs_questions: False where a folder of images is a whole dataset.
     """
 
+    language: str = ""
     semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
     needs_questions: bool = True
 

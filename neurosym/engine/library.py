@@ -6,6 +6,7 @@ from typing import Literal
 
 import attrs
 
+from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting, convert, fold
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_toml
@@ -30,7 +31,7 @@ class Library:
     kind: str | None = None
     stem: str | None = None
     unlisted: Literal["refuse", "separate", "cycle"] = "refuse"
-    cycle: int = attrs.field(default=1, validator=attrs.validators.ge(1))
+    cycle: int = attrs.field(default=1, validator=within(1))
     settings: dict[str, Setting] = attrs.field(factory=dict)
     readouts: dict[str, str] = attrs.field(factory=dict)
     modules: dict[str, Entry] = attrs.field(factory=dict)

@@ -114,7 +114,9 @@ class Planner:
 
     def _target(self, index: int, step: Step) -> Target:
         if step.operation not in self._turns:
-            raise ProgramError(f"the network has no module for {step.operation}", at=f"step {index}")
+            raise ProgramError(
+                f"the network has no module for {step.operation}", at=f"step {index}"
+            )
         turns = self._turns[step.operation]
         return turns[index % len(turns)]
 

@@ -16,7 +16,9 @@ def select(value: Value, field: str | None) -> Value:
         return value
     if field not in getattr(value, "_fields", ()):
         found = type(value).__name__
-        raise NeurosymError(f"a step reads the field {field}, but its input's module gave a {found}")
+        raise NeurosymError(
+            f"a step reads the field {field}, but its input's module gave a {found}"
+        )
     selected: Value = getattr(value, field)
     return selected
 
@@ -60,4 +62,4 @@ def leaves(value: object) -> Iterator[object]:
 
 
 def _like(template: tuple[Value, ...], fields: Iterable[Value]) -> Value:
-    return type(template)(*fields)  # type: ignore[arg-type]
+    return type(template)(*fields)

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 
 import attrs
 
-from neurosym.language.builder import ProgramBuilder
+from neurosym.language.builder import MAX_DEPTH, MAX_STEPS, ProgramBuilder
 from neurosym.language.grammar import Grammar
 from neurosym.language.lowering import Lowering, Parsed, lower_aliases
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError
 from neurosym.support.resources import data_folder
+
+MAX_CHARACTERS = 100 * MAX_STEPS  # refuses at once what would take long even to parse
 
 _CANONICAL_START = re.compile(r"\s*s0 = ")
 
@@ -54,6 +56,11 @@ class Language:
         """
         if not text.strip():
             raise ProgramError("the program is empty")
+        if len(text) > MAX_CHARACTERS:
+            raise ProgramError(
+                f"the program is over the limit of {MAX_CHARACTERS:,} characters; "
+                f"it may have {MAX_STEPS:,} nodes, nested {MAX_DEPTH} deep"
+            )
         grammar, lowering = self.spec.grammar, self._lowering
         if _is_canonical(text):
             grammar, lowering = canonical_grammar(), lower_aliases

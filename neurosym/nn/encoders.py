@@ -7,6 +7,7 @@ import torch
 from einops import rearrange
 from torch import Tensor, nn
 
+from neurosym.support.bounds import require_positive
 from neurosym.support.errors import NeurosymError, missing_extra
 
 
@@ -38,7 +39,9 @@ class SmallCNN(Encoder):
         channels: tuple[int, ...] = (16, 32, 64, 64),
     ) -> None:
         super().__init__()
+        require_positive(image_width=image_width, image_height=image_height)
         self.image_size = image_width, image_height
+        require_positive(channels=min(channels, default=0))
         self.stages = nn.Sequential()
         for before, after in zip((3, *channels), channels, strict=False):
             convolve = nn.Conv2d(before, after, 3, stride=2, padding=1, bias=False)
@@ -63,6 +66,7 @@ class FrozenBackbone(Encoder):
         image_height: int = 320,
     ) -> None:
         super().__init__()
+        require_positive(image_width=image_width, image_height=image_height)
         self.image_size = image_width, image_height
         self._name = backbone.removeprefix("timm/")
         self._pretrained = weights == "pretrained"

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError
 
 Norm = Literal["pre", "post"]
@@ -23,10 +24,10 @@ class EncoderLayer(nn.Module):
         self, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm
     ) -> None:
         super().__init__()
-        if heads < 1 or width % heads:
+        require_positive(width=width, heads=heads, feed_forward=feed_forward)
+        require_within("dropout", dropout, 0, 1)
+        if width % heads:
             raise NeurosymError(f"width ({width}) must be a multiple of heads ({heads})")
-        if not 0 <= dropout < 1:
-            raise NeurosymError(f"dropout must be from 0 to below 1, not {dropout}")
         self.heads = heads
         self.dropout = dropout
         self.norm_first = norm == "pre"

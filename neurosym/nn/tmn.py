@@ -11,8 +11,9 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
-from neurosym.nn.layers import EncoderLayer, Norm
+from neurosym.nn.layers import Attended, EncoderLayer, Norm
 from neurosym.nn.positions import grid_positions
+from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError, RecordError
 
 _ABSENT = -1e4  # a logit that loses every softmax, yet is finite in half precision
@@ -31,6 +32,8 @@ class Workspace(nn.Module):
 
     def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
         super().__init__()
+        require_positive(features=features, width=width)
+        require_within("slots", slots, 0)
         self.project = nn.Linear(features, width)
         self.norm = nn.LayerNorm(width)
         self.slots = nn.Parameter(torch.randn(slots, width) / 2) if slots else None
@@ -83,8 +86,7 @@ class TransformerModule(nn.Module):
     ) -> None:
         """A ``feed_forward`` of 0 means twice the width."""
         super().__init__()
-        if layers < 1:
-            raise NeurosymError(f"layers must be at least 1, not {layers}")
+        require_positive(width=width, layers=layers)
         self.words = nn.Embedding(len(spec.vocabulary.words), width)
         self.word_positions = nn.Parameter(torch.randn(max(1, spec.max_arguments), width) / 2)
         several = len(spec.signatures) > 1
@@ -110,10 +112,10 @@ class TransformerModule(nn.Module):
         *inner, last = self.layers
         for layer in inner:
             tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
-        tokens, attention = last(tokens, mask, keep=parts[0].shape[1], weights=call.tracing)
-        if attention is not None:
-            call.record("attention", attention)
-        return tokens
+        kept: Attended = last(tokens, mask, keep=parts[0].shape[1], weights=call.tracing)
+        if kept.weights is not None:
+            call.record("attention", kept.weights)
+        return kept.tokens
 
     def _instruction(self, call: Call) -> Tensor:
         words: Tensor = self.words(call.arguments[:, : len(self.word_positions)])
@@ -128,6 +130,7 @@ class HeadClassifier(nn.Module):
 
     def __init__(self, spec: ModuleSpec, *, width: int = 64, answer_dropout: float = 0.0) -> None:
         super().__init__()
+        require_within("answer_dropout", answer_dropout, 0, 1)
         self.classify = nn.Sequential(
             nn.LayerNorm(width),
             nn.Linear(width, 2 * width),
@@ -150,4 +153,6 @@ class TokenScorer(nn.Module):
 
     def forward(self, call: Call, workspace: Tensor) -> Tensor:
         logits: Tensor = self.score(workspace)[:, 1:, 0]
-        return logits.where(call.input("mask").bool(), _ABSENT) if call.has_input("mask") else logits
+        return (
+            logits.where(call.input("mask").bool(), _ABSENT) if call.has_input("mask") else logits
+        )

@@ -20,7 +20,7 @@ def convert(data: object, target: type[T]) -> T:
     """``data`` as a ``target``, or an error that names the key and the cause."""
     try:
         return _converter.structure(data, target)
-    except (cattrs.BaseValidationError, ValueError, TypeError) as error:
+    except (cattrs.BaseValidationError, ValueError, TypeError, NeurosymError) as error:
         key, cause = next(_faults(error, ""))
         raise NeurosymError(cause, at=key.lstrip(".") or None) from None
 
@@ -90,6 +90,10 @@ def _to_sequence(value: object, target: type) -> object:
     return container(_converter.structure(item, get_args(target)[0]) for item in value)
 
 
+def _is_choice(target: object) -> bool:
+    return get_origin(target) is Literal
+
+
 def _is_sequence(target: object) -> bool:
     return get_origin(target) is list or (get_origin(target) is tuple and ... in get_args(target))
 
@@ -138,6 +142,6 @@ _converter.register_structure_hook(float, lambda value, _: to_float(value))
 _converter.register_structure_hook(str, lambda value, _: _to_str(value))
 _converter.register_structure_hook(Path, lambda value, _: Path(_to_str(value)).expanduser())
 _converter.register_structure_hook_func(lambda target: target == Setting, _to_setting)
-_converter.register_structure_hook_func(lambda target: get_origin(target) is Literal, _to_choice)
+_converter.register_structure_hook_func(_is_choice, _to_choice)
 _converter.register_structure_hook_func(_is_sequence, _to_sequence)
 _converter.register_structure_hook_factory(attrs.has, _table_reader)

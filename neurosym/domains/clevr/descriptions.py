@@ -28,13 +28,13 @@ class Descriptions:
     def __init__(self, scene: Scene, rng: Random) -> None:
         matches: dict[Description, int] = {}
         for index, each in enumerate(scene.objects):
-            for entry in itertools.product(*[(None, value) for value in each[: len(ATTRIBUTES)]]):
+            for entry in itertools.product(*[(None, value) for value in each.attributes]):
                 matches[entry] = matches.get(entry, 0) | 1 << index
         for _ in range(_POSSIBLY_ABSENT):
             values = (rng.choice(v) if rng.random() < 0.5 else None for v in ATTRIBUTES.values())
             matches.setdefault(tuple(values), 0)
         self.entries = list(matches)
-        self._matches = np.array(list(matches.values()))
+        self._matches: NDArray[np.int64] = np.array(list(matches.values()))
         self._silent = {
             attribute: np.array([entry[column] is None for entry in self.entries])
             for column, attribute in enumerate(ATTRIBUTES)
@@ -42,7 +42,9 @@ class Descriptions:
 
     def counts(self, objects: Iterable[int]) -> NDArray[np.uint8]:
         """How many of ``objects`` each description matches."""
-        return np.bitwise_count(self._matches & sum([1 << index for index in objects]))
+        bits = sum([1 << index for index in objects])
+        counts: NDArray[np.uint8] = np.bitwise_count(self._matches & bits)
+        return counts
 
     def silent_on(self, attribute: str) -> Choices:
         return self._silent[attribute]

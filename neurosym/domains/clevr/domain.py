@@ -25,6 +25,7 @@ from neurosym.domains.clevr.templates import families
 from neurosym.domains.clevr.tokens import object_centres, object_tokens
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.support.bounds import require_positive
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, RecordError, suggestion
 from neurosym.support.writing import write_records
@@ -42,6 +43,7 @@ class Clevr(Domain):
         questions_per_scene: At most this many generated questions ask about one scene.
     """
 
+    language = "clevr"
     semantics = SEMANTICS
 
     def __init__(self, *, task: str = "clevr", questions_per_scene: int = 10) -> None:
@@ -51,8 +53,7 @@ class Clevr(Domain):
         self._task = fold(task)
         if self._task not in tasks:
             raise NeurosymError(f"{task!r} is not a CLEVR task{suggestion(task, tasks)}")
-        if questions_per_scene < 1:
-            raise NeurosymError(f"questions_per_scene must be positive, not {questions_per_scene}")
+        require_positive(questions_per_scene=questions_per_scene)
         self._families = tasks[self._task]
         self._questions_per_scene = questions_per_scene
 

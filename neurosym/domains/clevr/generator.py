@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from neurosym.domains.clevr.descriptions import Descriptions
-from neurosym.domains.clevr.scene import Scene
+from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
 from neurosym.domains.clevr.scene_sampler import Palette, sample_scene
 from neurosym.domains.clevr.templates import Families, Filling, UnfitError
 from neurosym.language.language import Language
@@ -23,10 +23,11 @@ class Question(NamedTuple):
 
 
 class _Order(NamedTuple):
-    """A template, and the answer that it must get. Attributes are balanced by symmetry."""
+    """A template, and the answer that it must get. Attribute values are balanced by symmetry."""
 
     family: str
     template: Program
+    attributes: dict[str, str]
     answer: int | None
 
     def accepts(self, answer: object) -> bool:
@@ -50,10 +51,13 @@ def generate_scenes(
             waiting.rotate()
             order = waiting[0]
             try:
-                filling = Filling(order.template, scene, described, rng)
+                filling = Filling(order.template, order.attributes, scene, described, rng)
             except UnfitError:
                 continue
-            if order.accepts(filling.answer) and (program := filling.program(language)) not in asked:
+            if (
+                order.accepts(filling.answer)
+                and (program := filling.program(language)) not in asked
+            ):
                 asked[program] = Question(program, filling.answer, order.family)
                 waiting[0] = _draw_order(families, rng)
                 if len(asked) == questions:
@@ -66,4 +70,5 @@ def _draw_order(families: Families, rng: Random) -> _Order:
     family = rng.choice(list(families))
     template = rng.choice(families[family])
     choices = {"Bool": 2, "Integer": _MANY + 1}.get(template.result_type)
-    return _Order(family, template, rng.randrange(choices) if choices else None)
+    attributes = dict(zip("ab", rng.sample(list(ATTRIBUTES), 2), strict=True))
+    return _Order(family, template, attributes, rng.randrange(choices) if choices else None)

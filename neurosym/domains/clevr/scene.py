@@ -38,6 +38,10 @@ class SceneObject(NamedTuple):
     pixel: Vector | None = None
     rotation: float = 0.0
 
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.size, self.color, self.material, self.shape
+
 
 class Scene(NamedTuple):
     """``relationships["left"][i]`` is the set of objects to the left of object ``i``."""

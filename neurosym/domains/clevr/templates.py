@@ -53,6 +53,7 @@ class _Value(NamedTuple):
 class Filling:
     """One attempt at a template. Raises `UnfitError` if it fails.
 
+    ``attributes`` says what the template's letters stand for.
     No filter names an attribute that is asked for or compared, no object is referred to twice,
     and every `relate` changes which objects are found.
     """
@@ -60,6 +61,7 @@ class Filling:
     def __init__(
         self,
         template: Program,
+        attributes: Mapping[str, str],
         scene: Scene,
         described: Descriptions,
         rng: Random,
@@ -67,7 +69,6 @@ class Filling:
         self._scene, self._described, self._rng = scene, described, rng
         self._steps: list[tuple[str, tuple[str, ...], tuple[int, ...]]] = []
         self._referred: set[int] = set()
-        attributes = dict(zip("ab", rng.sample(list(ATTRIBUTES), 2), strict=True))
         attribute_of = [
             attributes[str(step.arguments[0])] if step.arguments else None
             for step in template.steps

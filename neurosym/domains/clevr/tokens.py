@@ -19,7 +19,7 @@ def object_tokens(scene: Scene) -> NDArray[np.float32]:
     for index, each in enumerate(scene.objects):
         if each.position is None:
             raise RecordError(f"object {index} of its scene has no 3d_coords")
-        for value in (each.size, each.color, each.material, each.shape):
+        for value in each.attributes:
             tokens[index, _COLUMNS[value]] = 1
         tokens[index, -2] = along(each.position, scene.directions["right"]) / _POSITION_SCALE
         tokens[index, -1] = along(each.position, scene.directions["behind"]) / _POSITION_SCALE

@@ -1,0 +1,1 @@
+"""Arguments and printing. A command imports torch only when it runs."""

@@ -1,0 +1,31 @@
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurosym.cli.flags import Plugins, parse
+from neurosym.pipeline.registries import Registries, load_language
+from neurosym.pipeline.symbolic import check_file
+
+
+def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -> int:
+    """Parse and type-check every program in a file.
+
+    Args:
+        file: A dataset's questions, a text file with a program on each line, or a routine.
+        language: A language's name or file. By default the one that the file's suffix names,
+            or else clevr.
+    """
+    registries = Registries(plugin)
+    by_suffix = file.suffix[1:] if file.suffix[1:] in registries.languages else "clevr"
+    loaded = load_language(language or by_suffix, registries=registries)
+    counts = Counter[bool]()
+    for error in check_file(file, loaded, registries.domains[loaded.spec.domain]()):
+        counts[error is None] += 1
+        if error is not None:
+            print(error)
+    print(f"{counts[True]} valid, {counts[False]} invalid")
+    return 1 if counts[False] else 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    return parse("check", check, arguments)

@@ -1,0 +1,73 @@
+"""What the commands' flags have in common."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, TypeAlias, TypeVar
+
+import tyro
+
+from neurosym.support.conversion import Setting
+
+T = TypeVar("T")
+
+Plugins: TypeAlias = Annotated[
+    tuple[Path, ...],
+    tyro.conf.arg(metavar="FILE.py ...", help="Python files that define register(registries)."),
+]
+Device: TypeAlias = Annotated[
+    str | None, tyro.conf.arg(metavar="NAME", help="By default cuda, then mps, then cpu.")
+]
+Settings: TypeAlias = dict[str, Setting]
+
+_LISTS = ("--plugin", "--questions", "--freeze", "--parameters", "--settings")
+_rules = tyro.constructors.ConstructorRegistry()
+
+
+def parse(name: str, command: Callable[..., T], arguments: Sequence[str]) -> T:
+    """Call ``command`` with its parameters read from the arguments."""
+    return tyro.cli(
+        command,
+        prog=f"neurosym {name}",
+        args=_gather_repeats(arguments),
+        registry=_rules,
+        config=(tyro.conf.AvoidSubcommands,),
+    )
+
+
+@_rules.primitive_rule
+def _settings_rule(
+    info: tyro.constructors.PrimitiveTypeInfo,
+) -> tyro.constructors.PrimitiveConstructorSpec[Settings] | None:
+    if info.type != Settings:
+        return None
+    return tyro.constructors.PrimitiveConstructorSpec(
+        nargs="*",
+        metavar="NAME=VALUE ...",
+        instance_from_str=_read_settings,
+        is_instance=lambda value: isinstance(value, dict),
+        str_from_instance=lambda table: [f"{name}={value}" for name, value in table.items()],
+    )
+
+
+def _read_settings(pairs: list[str]) -> Settings:
+    for pair in pairs:
+        if "=" not in pair:
+            raise ValueError(f"expected NAME=VALUE, found {pair!r}")
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def _gather_repeats(arguments: Sequence[str]) -> list[str]:
+    """Read ``--freeze a --freeze b`` as ``--freeze a b``; tyro would keep only the last."""
+    groups: list[list[str]] = [[]]
+    lists: dict[str, list[str]] = {}
+    current = groups[0]
+    for argument in arguments:
+        flag, joined, value = argument.partition("=")
+        if not argument.startswith("--"):
+            current.append(argument)
+        elif flag in _LISTS or flag.endswith("settings"):
+            current = lists.setdefault(flag, [flag])
+            current += [value] if joined else []
+        else:
+            groups.append(current := [argument])
+    return [argument for group in (*groups, *lists.values()) for argument in group]

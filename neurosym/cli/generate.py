@@ -1,0 +1,48 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurosym.cli.flags import Plugins, Settings, parse
+from neurosym.pipeline.registries import Registries, load_language
+from neurosym.support.bounds import require_within
+from neurosym.support.errors import NeurosymError
+from neurosym.support.progress import log
+from neurosym.support.settings import construct
+from neurosym.support.writing import new_folder
+
+
+def generate(
+    domain: str,
+    /,
+    *,
+    out: Path,
+    count: int = 100,
+    task: str | None = None,
+    seed: int = 0,
+    settings: Settings = {},  # noqa: B006 - never changed
+    plugin: Plugins = (),
+) -> int:
+    """Write a generated dataset.
+
+    Args:
+        domain: clevr, or another registered domain.
+        out: A new or empty folder.
+        count: How many scenes or images.
+        task: For clevr: clevr, cogent-a, cogent-b, closure, or one CLOSURE test, such as or_mat.
+        seed: The same seed gives the same files.
+        settings: For the domain, such as questions_per_scene=4.
+    """
+    require_within("--count", count, 1)
+    require_within("--seed", seed, 0)
+    registries = Registries(plugin)
+    made = construct(registries.domains[domain], settings | ({"task": task} if task else {}))
+    if not made.language:
+        raise NeurosymError(f"the domain {domain} has no generator")
+    language = load_language(made.language, registries=registries)
+    with new_folder(out) as folder:
+        made.write(language, folder, seed, count)
+    log(f"wrote {out}")
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    return parse("generate", generate, arguments)

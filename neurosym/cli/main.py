@@ -1,0 +1,51 @@
+"""The ``neurosym`` command: picks a subcommand, and turns errors into exit codes."""
+
+import importlib
+import importlib.metadata
+import os
+import sys
+from collections.abc import Sequence
+
+from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.support.progress import log
+
+COMMANDS = {
+    "demo": "train a small model on generated data, and show it at work",
+    "check": "parse and type-check the programs in a file",
+    "solve": "answer questions from scenes with the symbolic executor",
+    "generate": "write a generated dataset",
+    "train": "train a model from a preset or a config file",
+    "predict": "answer questions with a model",
+    "evaluate": "score a model, overall and by question type",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0, or 1 if some records could not run, or 2 if a file or a flag is unusable."""
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if name in ("-h", "--help"):
+            print(_usage())
+        elif name == "--version":
+            print(importlib.metadata.version("neurosym-modules"))
+        elif name in COMMANDS:
+            return int(importlib.import_module(f"neurosym.cli.{name}").run(rest))
+        else:
+            raise NeurosymError(f"{name!r} is not a command{suggestion(name, COMMANDS)}")
+    except NeurosymError as error:
+        log(f"error: {error}")
+        return 2
+    except SystemExit as stop:  # tyro has printed the help, or what is wrong with a flag
+        return 2 if stop.code else 0
+    except KeyboardInterrupt:
+        log("interrupted")
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return 0
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<11}{job}" for name, job in COMMANDS.items())
+    return f"usage: neurosym COMMAND ...\n\n{commands}\n\nEach command has its own --help."

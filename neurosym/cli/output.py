@@ -1,0 +1,55 @@
+"""Printing and saving results."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from neurosym.data.examples import Prediction, Sources
+from neurosym.data.metrics import Scores, Tally
+from neurosym.support.errors import NeurosymError, plural
+from neurosym.support.progress import log, progress_bar
+from neurosym.support.writing import write_records
+
+_ERRORS_SHOWN = 10
+
+
+def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sources) -> int:
+    """Write the file, and return the exit code."""
+    for source in (sources.questions, sources.scenes):
+        if source is not None and source.resolve() == out.resolve():
+            raise NeurosymError("is one of the inputs; choose another --out", at=out)
+    errors: list[str] = []
+    total = 0
+
+    def records() -> Iterator[object]:
+        nonlocal total
+        for prediction in counted(predictions):
+            total += 1
+            if prediction.error is not None:
+                errors.append(prediction.error)
+            yield prediction.to_json()
+
+    write_records(out, records())
+    log(f"wrote {plural(total, 'prediction')} to {out}")
+    return report_errors(errors)
+
+
+def counted(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+    with progress_bar() as bar:
+        yield from bar.track(predictions, description="answering")
+
+
+def report_errors(errors: list[str]) -> int:
+    """Log the first errors, and return the exit code."""
+    for error in errors[:_ERRORS_SHOWN]:
+        log(error)
+    if errors:
+        log(f"{plural(len(errors), 'record')} could not run")
+    return 1 if errors else 0
+
+
+def print_scores(title: str, scores: Scores) -> None:
+    rows: Mapping[str, Tally] = {**scores.by_type, "overall": scores.overall}
+    width = max(map(len, rows))
+    print(title)
+    for name, tally in rows.items():
+        print(f"  {name:<{width}}  {tally.accuracy:7.2%}  {tally.correct:,} of {tally.total:,}")

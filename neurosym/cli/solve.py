@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurosym.cli.flags import Plugins, parse
+from neurosym.cli.output import save_predictions
+from neurosym.data.examples import Sources
+from neurosym.pipeline import symbolic
+from neurosym.pipeline.registries import Registries, load_language
+
+
+def solve(
+    *, questions: Path, scenes: Path, out: Path, language: str = "clevr", plugin: Plugins = ()
+) -> int:
+    """Answer questions from their scenes, with the symbolic executor.
+
+    Args:
+        questions: A file of questions with their programs.
+        scenes: The scenes that they ask about.
+        out: Where to write the predictions.
+        language: A language's name or file.
+    """
+    registries = Registries(plugin)
+    loaded = load_language(language, registries=registries)
+    domain = registries.domains[loaded.spec.domain]()
+    sources = Sources(questions=questions, scenes=scenes)
+    predictions = symbolic.solve(domain.read(sources, loaded), loaded, domain)
+    return save_predictions(predictions, out, sources)
+
+
+def run(arguments: Sequence[str]) -> int:
+    return parse("solve", solve, arguments)

@@ -1,0 +1,1 @@
+"""Presets, and the experiments that are built from them."""

@@ -1,0 +1,50 @@
+"""A config from a preset's name or a TOML file."""
+
+from pathlib import Path
+
+import attrs
+
+from neurosym.experiments.presets import PRESETS
+from neurosym.pipeline.config import TrainConfig
+from neurosym.support.conversion import fold
+from neurosym.support.errors import NeurosymError, located, suggestion
+from neurosym.support.reading import read_toml
+
+_NAME_OR_PATH = ("language", "library", "routine")
+
+
+def load_config(source: str | Path) -> TrainConfig:
+    """The preset of this name, or the config in this TOML file.
+
+    A file may start from a preset or another file with ``extends``. Its relative paths start at
+    its own folder.
+    """
+    return _load(source, Path(), ())
+
+
+def _load(source: str | Path, folder: Path, children: tuple[Path, ...]) -> TrainConfig:
+    if isinstance(source, str) and (name := source.strip().casefold()) in PRESETS:
+        return PRESETS[name]()
+    path = folder / Path(source).expanduser()
+    if not path.is_file():
+        hint = "" if path.suffix else suggestion(str(source), PRESETS)
+        raise NeurosymError(f"{source} is neither a preset nor a file{hint}")
+    if path.resolve() in children:
+        raise NeurosymError(f"extending {source} makes a cycle")
+    data = read_toml(path)
+    fields = {fold(key): value for key, value in data.items()}
+    with located(path):
+        if len(fields) < len(data):
+            raise NeurosymError("a key is given twice, in different spellings")
+        base = TrainConfig()
+        if (parent := fields.pop("extends", None)) is not None:
+            base = _load(str(parent).strip(), path.parent, (*children, path.resolve()))
+        config = base.updated(fields)
+
+    anchored = {
+        key: path.parent / value
+        for key, value in attrs.asdict(config).items()
+        if key in fields
+        and (isinstance(value, Path) or (key in _NAME_OR_PATH and (path.parent / value).is_file()))
+    }
+    return config.updated(anchored)

@@ -1,0 +1,67 @@
+"""Named training configs."""
+
+from collections.abc import Callable, Mapping
+
+import attrs
+
+from neurosym.pipeline.config import TrainConfig
+
+
+def clevr_objects() -> TrainConfig:
+    """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
+    return TrainConfig(
+        settings={"width": 64, "heads": 4, "slots": 10},
+        supervision="steps",
+        steps=4000,
+        batch_size=64,
+        learning_rate=2e-3,
+        beta2=0.98,
+        weight_decay=0.05,
+        validate_every=1000,
+        workers=1,
+        threads=1,
+    )
+
+
+def clevr_demo() -> TrainConfig:
+    """``clevr-objects``, cut short."""
+    return attrs.evolve(clevr_objects(), steps=1000, validate_every=200, validation_size=500)
+
+
+def clevr_cnn() -> TrainConfig:
+    """A small tree TMN on a small CNN that trains with it. It needs images and their scenes."""
+    return attrs.evolve(
+        clevr_objects(), encoder="cnn", batch_size=32, workers=0, threads=None, validate_every=500
+    )
+
+
+def clevr_paper() -> TrainConfig:
+    """TMN-Tree as Yamada et al. trained it: frozen ResNet-101 grids, and answers alone."""
+    return TrainConfig(
+        encoder="timm",
+        settings={
+            "width": 768,
+            "heads": 12,
+            "feed_forward": 3072,
+            "layers": 1,
+            "norm": "post",
+            "dropout": 0.1,
+            "answer_dropout": 0.5,
+        },
+        supervision="answer",
+        steps=109_375,  # 20 passes over 700,000 questions
+        batch_size=128,
+        learning_rate=2e-5,
+        warmup=0.0,
+        clip=0.0,
+        validate_every=5000,
+        validation_size=10_000,
+    )
+
+
+PRESETS: Mapping[str, Callable[[], TrainConfig]] = {
+    "clevr-objects": clevr_objects,
+    "clevr-demo": clevr_demo,
+    "clevr-cnn": clevr_cnn,
+    "clevr-paper": clevr_paper,
+}

@@ -1,0 +1,1 @@
+"""Everything put together: registries, composing, training, and loaded models."""

@@ -1,0 +1,122 @@
+"""From a config to a model with fresh weights."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import attrs
+import torch
+
+from neurosym.data.batching import Preparer, collate
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Example
+from neurosym.engine.blueprint import Part
+from neurosym.engine.library import read_library
+from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.language import Language
+from neurosym.language.program import Program
+from neurosym.nn.encoders import Encoder
+from neurosym.pipeline.composer import compose
+from neurosym.pipeline.config import TrainConfig
+from neurosym.pipeline.model import Model, ModelSpec
+from neurosym.pipeline.registries import Registries, load_language
+from neurosym.support.conversion import Setting, convert
+from neurosym.support.errors import located
+from neurosym.support.reading import read_text
+from neurosym.support.registry import Registry
+from neurosym.support.resources import find
+from neurosym.support.settings import construct, declared_settings, resolve_settings
+
+T = TypeVar("T")
+
+
+class ModelBuilder:
+    """Makes first the parts that reading the data needs, and then, given the data, the rest."""
+
+    def __init__(self, config: TrainConfig, registries: Registries) -> None:
+        self._config = config
+        self._registries = registries
+        self.language: Language = load_language(config.language, registries=registries)
+        task = {} if config.task is None else {"task": config.task}
+        self.domain: Domain
+        self.domain, self._domain_part = _make(
+            registries.domains,
+            config.domain or self.language.spec.domain,
+            config.domain_settings | task,
+        )
+        self.encoder: Encoder
+        self.encoder, self._encoder_part = _make(
+            registries.encoders, config.encoder, config.encoder_settings
+        )
+        self._routine = self._read_routine()
+
+    def preparer(self, examples: Sequence[Example], known: Vocabulary) -> Preparer:
+        """Its vocabulary is ``known``, then the language's entries, then those of the examples."""
+        schema = self.language.schema
+        programs = {example.program or self._routine for example in examples} - {None}
+        steps = {step for program in programs if program for step in program.steps}
+        words = {each for step in steps for each in step.arguments if isinstance(each, str)}
+        answers = {
+            example.answer
+            for example in examples
+            if example.answer is not None
+            and (program := example.program or self._routine)
+            and not schema.types[program.result_type].values
+        }
+        return Preparer(
+            domain=self.domain,
+            schema=schema,
+            vocabulary=known.extended(schema, words=sorted(words), answers=sorted(answers)),
+            image_size=self.encoder.image_size,
+            routine=self._routine,
+            supervision=self._config.supervision,
+        )
+
+    @torch.no_grad()
+    def build(self, prepare: Preparer, sample: Example) -> Model:
+        """``sample`` shows how large the features are, and gives lazy layers their shapes."""
+        config = self._config
+        batch = collate([attrs.evolve(prepare, supervision=None)(sample)])
+        encoded = self.encoder.eval()(batch.inputs)
+        settings = dict(config.settings)
+        if "features" in encoded and self._stem_takes("features"):
+            settings["features"] = encoded["features"].shape[-1]
+        network = compose(
+            self.language,
+            config.library,
+            structure=config.structure,
+            vocabulary=prepare.vocabulary,
+            operations={step.operation for step in self._routine.steps} if self._routine else None,
+            registries=self._registries,
+            **settings,
+        )
+        with located(sample.place):
+            network.eval()(encoded, batch.programs)
+        spec = ModelSpec(
+            language=self.language.spec,
+            domain=self._domain_part,
+            encoder=self._encoder_part,
+            network=network.blueprint,
+            routine=None if self._routine is None else str(self._routine),
+        )
+        return Model(spec, self.domain, self.encoder, network)
+
+    def _stem_takes(self, setting: str) -> bool:
+        stem = read_library(self._config.library, self._registries.libraries).stem
+        return stem is not None and setting in declared_settings(self._registries.kinds[stem])
+
+    def _read_routine(self) -> Program | None:
+        if self._config.routine is None:
+            return None
+        path = find(self._config.routine, self._registries.routines)
+        text = read_text(path)
+        with located(path):
+            return self.language.parse(text, convert(self._config.parameters, dict[str, int]))
+
+
+def _make(
+    registry: Registry[Callable[..., T]], name: str, settings: Mapping[str, Setting]
+) -> tuple[T, Part]:
+    constructor = registry[name]
+    with located(f"{registry.noun} {name}"):
+        made = construct(constructor, settings)
+    return made, Part(kind=name, settings=resolve_settings(constructor, settings))

@@ -1,0 +1,86 @@
+"""Everything that decides a training run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import attrs
+
+from neurosym.support.bounds import within
+from neurosym.support.conversion import Setting, convert, fold
+from neurosym.training.recipe import Recipe
+
+_TABLE_OWNERS = {
+    "settings": None,
+    "encoder_settings": "encoder",
+    "domain_settings": "domain",
+    "parameters": "routine",
+}
+
+
+@attrs.frozen(kw_only=True)
+class TrainConfig(Recipe):
+    """A model, its data and a `Recipe`. Without data files, the domain generates the data.
+
+    Attributes:
+        language: A language's name or file.
+        library: A module library's name or file.
+        structure: tree, stack or another registered structure.
+        settings: For the library's module kinds, such as width=128.
+        encoder: none (the domain's own inputs, such as object tokens), cnn or timm.
+        encoder_settings: For the encoder, such as backbone=resnet18.a1_in1k.
+        routine: A routine's name or file: the one program that every example runs.
+        parameters: For the routine, such as steps=6.
+        init_from: A run or checkpoint whose weights to start from, wherever they fit.
+        domain: A domain's name. None means the language's own.
+        task: Which of the domain's tasks to generate, such as cogent-a.
+        domain_settings: For the domain, such as questions_per_scene=4.
+        data: A dataset in its own download layout, with its train and val splits.
+        questions: A questions file to train on.
+        scenes: The scenes that they ask about.
+        images: A folder of the images that they ask about.
+        validation_questions: Questions to validate on, in place of a held-out part.
+        validation_scenes: Their scenes, if not the training ones.
+        validation_images: Their images, if not the training ones.
+        validation_fraction: The part of the files' scenes to hold out. With 0, validation runs
+            on the training examples.
+        validation_size: The most examples to validate on.
+        skip_invalid: Leave out records that cannot run, rather than refuse to train.
+    """
+
+    language: str = "clevr"
+    library: str = "individual"
+    structure: str = "tree"
+    settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    encoder: str = "none"
+    encoder_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    routine: str | None = None
+    parameters: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    init_from: Path | None = None
+
+    domain: str | None = None
+    task: str | None = None
+    domain_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    data: Path | None = None
+    questions: Path | None = None
+    scenes: Path | None = None
+    images: Path | None = None
+    validation_questions: Path | None = None
+    validation_scenes: Path | None = None
+    validation_images: Path | None = None
+    validation_fraction: float = attrs.field(default=0.1, validator=within(0, 1))
+    validation_size: int = attrs.field(default=2000, validator=within(1))
+    skip_invalid: bool = False
+
+    def updated(self, changes: Mapping[str, object]) -> "TrainConfig":
+        """A copy with some fields changed, read as a config file's values are.
+
+        A table of settings is merged into the old one, unless what it was for is replaced too.
+        """
+        changes = {fold(key): value for key, value in changes.items()}
+        fields = attrs.asdict(self) | changes
+        for table, owner in _TABLE_OWNERS.items():
+            replaced = owner and fold(fields[owner]) != fold(getattr(self, owner))
+            if isinstance(given := changes.get(table, {}), Mapping):
+                old = {} if replaced else getattr(self, table)
+                fields[table] = old | {fold(key): value for key, value in given.items()}
+        return convert(fields, TrainConfig)

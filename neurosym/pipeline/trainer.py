@@ -1,0 +1,106 @@
+"""From a config to a finished run."""
+
+from pathlib import Path
+
+import attrs
+import torch
+
+from neurosym.data.examples import Example
+from neurosym.engine.vocabulary import Vocabulary
+from neurosym.pipeline.building import ModelBuilder
+from neurosym.pipeline.config import TrainConfig
+from neurosym.pipeline.model import Model, load
+from neurosym.pipeline.registries import Registries
+from neurosym.pipeline.training_data import checked_data, generated_data, read_files
+from neurosym.support.conversion import convert, plain
+from neurosym.support.errors import NeurosymError, located, plural
+from neurosym.support.progress import log
+from neurosym.support.writing import require_vacant
+from neurosym.training.devices import choose_device
+from neurosym.training.loop import Batches, fit
+from neurosym.training.objective import Objective
+from neurosym.training.optimizer import freeze
+from neurosym.training.run import Run
+from neurosym.training.transfer import copy_weights
+
+_FREE_ON_RESUME = ("workers", "threads", "log_every", "validate_every")
+
+
+def train(
+    config: TrainConfig,
+    out: str | Path,
+    *,
+    resume: bool = False,
+    device: str | torch.device | None = None,
+    registries: Registries | None = None,
+) -> Model:
+    """Train a model, and return its best checkpoint.
+
+    Args:
+        config: What to train, on what and how.
+        out: The run's folder. It is made only after the config and the data have been checked.
+        resume: Go on from the run's last checkpoint, if it has one.
+        device: By default CUDA, then MPS, then the CPU.
+        registries: Where the config's names are looked up.
+    """
+    target, registries = choose_device(device), registries or Registries()
+    run = _open_run(Path(out), config, resume)
+    donor = config.init_from and load(config.init_from, device="cpu", registries=registries)
+    known = donor.network.vocabulary if donor else Vocabulary()
+
+    torch.manual_seed(config.seed)
+    builder = ModelBuilder(config, registries)
+    if files := read_files(config, builder.domain, builder.language, builder.encoder):
+        prepare = builder.preparer([e for e in files.train if isinstance(e, Example)], known)
+        data = checked_data(files, config, prepare)
+    else:
+        data = generated_data(config, builder.domain, builder.language)
+        prepare = builder.preparer([*data.stream(0, config.batch_size), *data.validation], known)
+    model = builder.build(prepare, sample=data.validation[0])
+    batches = Batches(data.stream, prepare, config)
+    batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
+
+    if not run.step:
+        model.encoder.fetch_weights()
+        if donor:
+            _inherit(donor, model, config)
+    freeze(model, config.freeze)
+    trainable = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+    log(f"training {plural(trainable, 'parameter')} on {target}")
+    model.to(target)
+    fit(
+        Objective(model.encoder, model.network),
+        batches,
+        validate=lambda: model.evaluate(data.validation, batch_size=config.batch_size).accuracy,
+        run=run,
+        description={"config": plain(config), "model": plain(model.spec)},
+        device=target,
+    )
+    return load(out, device=target, registries=registries)
+
+
+def _open_run(folder: Path, config: TrainConfig, resume: bool) -> Run:
+    run = Run(folder)
+    if not (resume and run.exists):
+        advice = "pass --resume to go on with it, or " if run.exists else ""
+        require_vacant(folder, f"{advice}choose another folder")
+    if run.pointers.last:
+        with located(folder):
+            stored = convert(run.checkpoint(run.pointers.last).manifest.get("config"), TrainConfig)
+        before, now = attrs.asdict(stored), attrs.asdict(config.updated({}))
+        for field in sorted(now.keys() - _FREE_ON_RESUME):
+            if before[field] != now[field]:
+                raise NeurosymError(
+                    f"it was started with {field} = {before[field]}, not {now[field]}; "
+                    "to train on with other settings, use --init-from",
+                    at=folder,
+                )
+    return run
+
+
+def _inherit(donor: Model, model: Model, config: TrainConfig) -> None:
+    fresh = copy_weights(donor, model)
+    if len(fresh) == len(model.state_dict()):
+        raise NeurosymError("none of its weights fits the new model", at=config.init_from)
+    owners = dict.fromkeys(name.rpartition(".")[0] for name in fresh)
+    log(f"starting from {config.init_from}; new: {', '.join(owners) or 'nothing'}")

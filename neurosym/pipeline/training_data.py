@@ -1,0 +1,132 @@
+"""The examples that a config trains and validates on."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+import attrs
+
+from neurosym.data.batching import Preparer
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.data.streams import Shuffled, Stream
+from neurosym.language.language import Language
+from neurosym.nn.encoders import Encoder
+from neurosym.pipeline.config import TrainConfig
+from neurosym.pipeline.model import sources_for
+from neurosym.support.errors import NeurosymError, RecordError, plural
+from neurosym.support.progress import log, progress_bar
+
+_ERRORS_SHOWN = 10
+
+
+@attrs.frozen(kw_only=True)
+class Files:
+    """A user's examples, before they are checked. ``validation`` is None if none were given."""
+
+    train: Sequence[Example | Invalid]
+    validation: Sequence[Example | Invalid] | None
+
+
+@attrs.frozen(kw_only=True)
+class TrainingData:
+    stream: Stream
+    validation: Sequence[Example]
+
+
+def generated_data(config: TrainConfig, domain: Domain, language: Language) -> TrainingData:
+    return TrainingData(
+        stream=domain.stream(language, config.seed),
+        validation=domain.generate(language, "validation", config.seed, config.validation_size),
+    )
+
+
+def read_files(
+    config: TrainConfig, domain: Domain, language: Language, encoder: Encoder
+) -> Files | None:
+    """The examples of the files that a config names, or None if it names none."""
+    train = Sources(questions=config.questions, scenes=config.scenes, images=config.images)
+    validation = Sources(
+        questions=config.validation_questions,
+        scenes=config.validation_scenes,
+        images=config.validation_images,
+    )
+    if config.data is not None:
+        if train != Sources():
+            raise NeurosymError("give either --data, or --questions, --scenes and --images")
+        train = domain.locate(config.data, "train")
+        validation = domain.locate(config.data, "val") if validation == Sources() else validation
+    if train == Sources():
+        if validation != Sources():
+            raise NeurosymError("validation files need training files; give --questions or --data")
+        return None
+
+    def read(sources: Sources, *, step_targets: bool) -> list[Example | Invalid]:
+        used = sources_for(sources, domain, encoder, step_targets=step_targets)
+        with progress_bar() as bar:
+            return list(bar.track(domain.read(used, language), description="reading"))
+
+    examples = read(train, step_targets=config.supervision == "steps")
+    if validation == Sources():
+        return Files(train=examples, validation=None)
+    validation = attrs.evolve(
+        validation,
+        scenes=validation.scenes or config.scenes,
+        images=validation.images or config.images,
+    )
+    return Files(train=examples, validation=read(validation, step_targets=False))
+
+
+def checked_data(files: Files, config: TrainConfig, prepare: Preparer) -> TrainingData:
+    """Prepare each example once, so that none can fail hours into the run."""
+    rng = random.Random(config.seed)
+    train = _usable(files.train, prepare, config)
+    if files.validation is None:
+        train, validation = _hold_out(train, config, rng)
+    else:
+        validation = _usable(files.validation, attrs.evolve(prepare, supervision=None), config)
+    if len(validation) > config.validation_size:
+        validation = rng.sample(validation, config.validation_size)
+    log(f"training on {plural(len(train), 'example')}, validating on {len(validation):,}")
+    return TrainingData(stream=Shuffled(train, config.seed), validation=validation)
+
+
+def _usable(
+    records: Iterable[Example | Invalid], prepare: Preparer, config: TrainConfig
+) -> list[Example]:
+    usable, errors = [], []
+    with progress_bar() as bar:
+        for record in bar.track(records, description="checking"):
+            if isinstance(record, Invalid):
+                errors.append(record.error)
+                continue
+            try:
+                if record.answer is None:
+                    raise RecordError("it has no answer", at=record.place)
+                prepare(record)
+            except RecordError as error:
+                errors.append(str(error))
+            else:
+                usable.append(record)
+    if errors:
+        count = f"{len(errors):,} of {plural(len(usable) + len(errors), 'record')}"
+        listed = "\n".join(errors[:_ERRORS_SHOWN] + ["..."] * (len(errors) > _ERRORS_SHOWN))
+        if not usable or not config.skip_invalid:
+            advice = "; fix them, or pass --skip-invalid" if usable else ""
+            raise NeurosymError(f"{count} cannot be used{advice}\n{listed}")
+        log(f"skipping {count}:\n{listed}")
+    return usable
+
+
+def _hold_out(
+    examples: list[Example], config: TrainConfig, rng: random.Random
+) -> tuple[list[Example], list[Example]]:
+    subjects = sorted({example.subject for example in examples})
+    if not config.validation_fraction or len(subjects) == 1:
+        log("nothing is held out, so validation runs on training examples")
+        return examples, examples
+    count = max(1, int(len(subjects) * config.validation_fraction))
+    held = set(rng.sample(subjects, count))
+    return (
+        [example for example in examples if example.subject not in held],
+        [example for example in examples if example.subject in held],
+    )

@@ -1,0 +1,78 @@
+"""AdamW over the weights that are not frozen, with state that safetensors can hold."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+import torch
+from torch import Tensor, nn
+
+from neurosym.support.errors import NeurosymError
+from neurosym.training.recipe import Recipe
+
+
+def freeze(model: nn.Module, patterns: Sequence[str]) -> None:
+    """Stop the gradients of the weights that match a pattern, or lie in a module that does."""
+    weights = dict(model.named_parameters())
+    for pattern in patterns:
+        names = [n for n in weights if fnmatchcase(n, pattern) or fnmatchcase(n, f"{pattern}.*")]
+        if not names:
+            owners = dict.fromkeys(".".join(name.split(".")[:3]) for name in weights)
+            examples = ", ".join(list(owners)[-3:])
+            raise NeurosymError(
+                f"--freeze {pattern!r} matches no weight; names look like {examples}"
+            )
+        for name in names:
+            weights[name].requires_grad_(False)
+    if not any(weight.requires_grad for weight in weights.values()):
+        raise NeurosymError("--freeze leaves nothing to train")
+
+
+def start_training(model: nn.Module) -> None:
+    """Train mode, except that frozen layers keep their running statistics too."""
+    model.train()
+    for module in model.modules():
+        weights = list(module.parameters(recurse=False))
+        if weights and not any(weight.requires_grad for weight in weights):
+            module.training = False
+
+
+class Optimizer:
+    def __init__(self, model: nn.Module, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+        matrices = [weight for weight in self._weights.values() if weight.ndim > 1]
+        vectors = [weight for weight in self._weights.values() if weight.ndim <= 1]
+        self._adam = torch.optim.AdamW(
+            [{"params": matrices}],
+            betas=(0.9, recipe.beta2),
+            weight_decay=recipe.weight_decay,
+            fused=True,
+        )
+        self._adam.add_param_group({"params": vectors, "weight_decay": 0.0})
+
+    def descend(self, loss: Tensor, step: int) -> None:
+        # An unused module's gradient must be None: Adam keeps moving on a zero one.
+        self._adam.zero_grad(set_to_none=True)
+        if not loss.requires_grad:  # this batch ran on frozen modules alone
+            return
+        torch.autograd.backward(loss)
+        if self._recipe.clip:
+            nn.utils.clip_grad_norm_(self._weights.values(), self._recipe.clip, foreach=True)
+        for group in self._adam.param_groups:
+            group["lr"] = self._recipe.rate_at(step)
+        self._adam.step()
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{name}/{key}": value
+            for name, weight in self._weights.items()
+            for key, value in self._adam.state.get(weight, {}).items()
+        }
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        for path, value in tensors.items():
+            name, _, key = path.rpartition("/")
+            weight = self._weights[name]
+            # The fused step needs each moment laid out in memory as its weight is.
+            like = weight if value.shape == weight.shape else value.to(weight.device)
+            self._adam.state[weight][key] = torch.empty_like(like).copy_(value)

@@ -1,0 +1,53 @@
+"""How to train, apart from what and on which data."""
+
+from typing import Literal
+
+import attrs
+
+from neurosym.support.bounds import within
+
+
+@attrs.frozen(kw_only=True)
+class Recipe:
+    """AdamW, with a learning rate that rises and then falls linearly.
+
+    Attributes:
+        steps: Optimiser steps in all.
+        batch_size: Examples in a step.
+        learning_rate: The peak rate.
+        warmup: The fraction of the steps over which the rate rises.
+        weight_decay: Decoupled decay, of matrices only.
+        beta2: The decay of Adam's second moment.
+        clip: The largest gradient norm, or 0 for no limit.
+        supervision: Learn from answers alone, or from the symbolic value of every step as well.
+        freeze: Shell patterns for weights that stay as they are, such as 'encoder.*'.
+        seed: Decides the first weights, the data, its order and dropout.
+        validate_every: Steps between validations. Each one saves a checkpoint.
+        log_every: Steps between lines of training metrics.
+        precision: With bfloat16, the forward pass runs under autocast.
+        workers: Processes that prepare batches; with 0, the training process does.
+        threads: CPU threads for torch. None leaves its default.
+    """
+
+    steps: int = attrs.field(default=1000, validator=within(1))
+    batch_size: int = attrs.field(default=64, validator=within(1))
+    learning_rate: float = attrs.field(default=1e-3, validator=within(0))
+    warmup: float = attrs.field(default=0.05, validator=within(0, 1))
+    weight_decay: float = attrs.field(default=0.0, validator=within(0))
+    beta2: float = attrs.field(default=0.999, validator=within(0, 1))
+    clip: float = attrs.field(default=1.0, validator=within(0))
+    supervision: Literal["answer", "steps"] = "answer"
+    freeze: tuple[str, ...] = ()
+    seed: int = attrs.field(default=0, validator=within(0, 2**31))
+    validate_every: int = attrs.field(default=500, validator=within(1))
+    log_every: int = attrs.field(default=50, validator=within(1))
+    precision: Literal["float32", "bfloat16"] = "float32"
+    workers: int = attrs.field(default=0, validator=within(0))
+    threads: int | None = attrs.field(default=None, validator=within(1))
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        rising = self.warmup * self.steps
+        if step + 1 <= rising:
+            return self.learning_rate * (step + 1) / rising
+        return self.learning_rate * min(1.0, (self.steps - step) / (self.steps - rising))
