@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+VISION_VENV ?= .venv-vision
+
+.PHONY: demo test lint test-wheel test-vision
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/neurosym demo
+
+test: $(VENV)/.installed
+	$(VENV)/bin/pytest
+
+lint: $(VENV)/.linters
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+
+# Builds the wheel from the sdist, and runs the demo from an install outside the checkout.
+test-wheel: $(VENV)/.linters
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(VENV)/bin/python -m build --outdir "$$scratch/dist" .; \
+	$(PYTHON) -m venv "$$scratch/venv"; \
+	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt "$$scratch"/dist/*.whl; \
+	cd "$$scratch" && venv/bin/neurosym demo
+
+# timm needs torchvision, which does not load beside every build of torch, so it has its own
+# environment. The import keeps a broken one from passing as a row of skipped tests.
+test-vision: $(VISION_VENV)/.installed
+	$(VISION_VENV)/bin/python -c "import timm"
+	$(VISION_VENV)/bin/pytest -m vision
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search]'
+	touch $@
+
+$(VENV)/.linters: $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[lint]'
+	touch $@
+
+$(VISION_VENV)/.installed: pyproject.toml constraints-vision.txt
+	$(PYTHON) -m venv $(VISION_VENV)
+	$(VISION_VENV)/bin/pip install --quiet -c constraints-vision.txt -e '.[test,vision]'
+	touch $@

@@ -1,0 +1,118 @@
+"""The batching executor against the plain one, on random programs."""
+
+import functools
+
+import pytest
+import torch
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import neurosym as ns
+
+CLEVR = ns.load_language("clevr")
+FEATURES = 5
+AWKWARD = [
+    CLEVR.parse(text)
+    for text in (
+        "x = query_color(unique(scene())); equal_color(x, x)",
+        "count(union(union(scene(), scene()), intersect(scene(), union(scene(), scene()))))",
+        "a = scene(); b = filter_size[small](a); less_than(count(union(a, b)), count(b))",
+        "unused = same_size(unique(scene())); exist(scene())",
+        "unused = same_size(unique(scene())); exist(scene())",
+    )
+]
+
+
+@st.composite
+def programs(draw):
+    """Any step may read any earlier one of the right type, so nodes are shared or left unused."""
+    schema, builder, made = CLEVR.schema, CLEVR.builder(), {}
+    length = draw(st.integers(1, 10))
+    for index in range(length + 1):
+        possible = [
+            name
+            for name, each in schema.operations.items()
+            if made.keys() >= set(each.inputs)
+            and (index < length or schema.types[each.output].readout == "class")
+        ]
+        name = draw(st.sampled_from(possible))
+        signature = schema.operations[name]
+        inputs = [draw(st.sampled_from(made[each])) for each in signature.inputs]
+        words = [draw(st.sampled_from(schema.types[each].values)) for each in signature.arguments]
+        made.setdefault(signature.output, []).append(builder.call(name, *inputs, arguments=words))
+    return builder.build()
+
+
+batches = st.lists(programs(), min_size=1, max_size=5)
+
+
+@functools.cache
+def network_for(library, structure):
+    torch.manual_seed(0)
+    sizes = {"features": FEATURES, "width": 8, "heads": 2, "layers": 2}
+    return ns.compose(CLEVR, library, structure=structure, **sizes).double()
+
+
+def scenes(count, seed):
+    generator = torch.Generator().manual_seed(seed)
+    objects = torch.randint(1, 7, (count, 1), generator=generator)
+    features = torch.randn(count, 6, FEATURES, generator=generator, dtype=torch.double)
+    return {"features": features, "mask": torch.arange(6) < objects}
+
+
+def results(network, inputs, batch, reference):
+    """Every logit by (example, step), and the gradients of a loss that weighs each differently."""
+    network.zero_grad()
+    answers, steps = network(inputs, batch, steps=True, reference=reference)
+    logits = {(index, -1): row for index, row in enumerate(answers)}
+    for each in steps.values():
+        places = zip(each.examples.tolist(), each.steps.tolist(), strict=True)
+        logits.update(zip(places, each.logits, strict=True))
+    sum((row + index + 2 * step).sin().sum() for (index, step), row in logits.items()).backward()
+    return logits, {name: weight.grad for name, weight in network.named_parameters()}
+
+
+@pytest.mark.parametrize("structure", ["tree", "stack"])
+@pytest.mark.parametrize("library", ["individual", "clevr-random", "order", "shared"])
+@settings(max_examples=10)
+@given(batch=batches, seed=st.integers(0, 99))
+@example(batch=AWKWARD, seed=0)
+def test_outputs_and_gradients_agree(library, structure, batch, seed):
+    network, inputs = network_for(library, structure), scenes(len(batch), seed)
+    batched = results(network, inputs, batch, reference=False)
+    assert len(batched[0]) == sum(map(len, batch))
+    # This also checks that an unused module's gradient stays None.
+    torch.testing.assert_close(batched, results(network, inputs, batch, reference=True))
+
+
+@pytest.mark.parametrize("structure", ["tree", "stack"])
+@settings(max_examples=15)
+@given(batch=batches, seed=st.integers(0, 99))
+@example(batch=AWKWARD, seed=0)
+def test_an_answer_depends_on_neither_batch_mates_nor_padding(structure, batch, seed):
+    network, inputs = network_for("clevr-semantic", structure).eval(), scenes(len(batch), seed)
+    together = network(inputs, batch)
+    for index, program in enumerate(batch):
+        alone = inputs["features"][index][inputs["mask"][index]][None]
+        torch.testing.assert_close(network(alone, [program])[0], together[index])
+
+
+def test_different_programs_share_calls():
+    network, sizes = network_for("individual", "tree"), []
+    batch = [
+        CLEVR.parse("count(scene())"),
+        CLEVR.parse("count(filter_color[red](scene()))"),
+        CLEVR.parse("count(filter_size[small](filter_color[blue](scene())))"),
+    ]
+    with network.module("count").register_forward_hook(lambda _, __, out: sizes.append(len(out))):
+        network(scenes(3, 0), batch)
+    assert sizes == [3]
+
+
+def test_a_stack_reads_unused_steps_and_a_tree_does_not():
+    batch = [
+        CLEVR.parse(f"x = filter_color[{c}](scene()); exist(scene())") for c in ("red", "cyan")
+    ]
+    features = scenes(1, 0)["features"].expand(2, -1, -1)
+    assert torch.allclose(*network_for("individual", "tree")(features, batch))
+    assert not torch.allclose(*network_for("individual", "stack")(features, batch))
