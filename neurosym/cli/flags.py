@@ -1,5 +1,6 @@
 """What the commands' flags have in common."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, TypeAlias, TypeVar
@@ -19,7 +20,9 @@ Device: TypeAlias = Annotated[
 ]
 Settings: TypeAlias = dict[str, Setting]
 
-_LISTS = ("--plugin", "--questions", "--freeze", "--parameters", "--settings")
+_LISTS = re.compile(
+    r"--(plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds)"
+)
 _rules = tyro.constructors.ConstructorRegistry()
 
 
@@ -65,7 +68,7 @@ def _gather_repeats(arguments: Sequence[str]) -> list[str]:
         flag, joined, value = argument.partition("=")
         if not argument.startswith("--"):
             current.append(argument)
-        elif flag in _LISTS or flag.endswith("settings"):
+        elif _LISTS.fullmatch(flag.replace("_", "-")):
             current = lists.setdefault(flag, [flag])
             current += [value] if joined else []
         else:

@@ -24,10 +24,11 @@ def generate(
     """Write a generated dataset.
 
     Args:
-        domain: clevr, or another registered domain.
+        domain: clevr, svrt, art or another registered domain.
         out: A new or empty folder.
         count: How many scenes or images.
         task: For clevr: clevr, cogent-a, cogent-b, closure, or one CLOSURE test, such as or_mat.
+            For svrt: 1 to 23, or 25. For art: sd, rmts, dist3 or id.
         seed: The same seed gives the same files.
         settings: For the domain, such as questions_per_scene=4.
     """

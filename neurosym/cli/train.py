@@ -1,3 +1,4 @@
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -13,11 +14,14 @@ from neurosym.support.errors import NeurosymError
 
 
 def run(arguments: Sequence[str]) -> int:
-    # The preset gives every other flag its default, so it is read first.
+    # The preset, for its task, gives every other flag its default, so those two are read first.
     named = bool(arguments) and not arguments[0].startswith("-")
     if not named and not {"-h", "--help"} & set(arguments):
         raise NeurosymError(f"name a config file or a preset first: {', '.join(PRESETS)}")
-    base = ns.load_config(arguments[0]) if named else TrainConfig()
+    early = argparse.ArgumentParser(prog="neurosym train", add_help=False, allow_abbrev=False)
+    early.add_argument("--task")
+    task = early.parse_known_args(arguments)[0].task
+    base = ns.load_config(arguments[0], task=task) if named else TrainConfig()
 
     def train(
         source: Annotated[str, tyro.conf.arg(help=f"A config file, or {', '.join(PRESETS)}.")],

@@ -73,6 +73,10 @@ class Domain:
         """
         raise self._lacks("a way to turn scenes into tokens; use an image encoder")
 
+    def routine_parameters(self) -> Mapping[str, int]:
+        """Numbers that the data decides, such as ``candidates``, for routines that declare them."""
+        return {}
+
     def step_target(self, value: object) -> object:
         """What a read-out should make of a symbolic value: a class, an index or a set of them."""
         return value

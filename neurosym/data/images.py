@@ -39,23 +39,26 @@ def load_image(
         size: The (width, height) to resize to.
         mode: Colour or grey.
     """
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            image = _opaque(ImageOps.exif_transpose(file)).convert(mode)
-    except Image.DecompressionBombError:
-        raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
-        raise RecordError(f"{path} is not a readable image ({error})") from None
+    image = open_image(path)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert(mode)
     if size is not None and image.size != size:
         image = image.resize(size, Image.Resampling.BILINEAR)
     return np.asarray(image)
 
 
-def _opaque(image: Image.Image) -> Image.Image:
+def open_image(path: Path) -> Image.Image:
+    """Decoded and upright, with at most 8 bits a channel."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError:
+        raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
+        raise RecordError(f"{path} is not a readable image ({error})") from None
     if image.mode.startswith("I;16"):  # a plain conversion would clip it to white
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if not image.has_transparency_data:
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image

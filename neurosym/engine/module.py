@@ -55,6 +55,7 @@ class Call:
         self._inputs = inputs
         self.tracing = tracing
         self.recorded: dict[str, Tensor] = {}
+        self.penalties: list[Tensor] = []
 
     def __len__(self) -> int:
         return self._rows.shape[0]
@@ -91,14 +92,23 @@ class Call:
     def has_input(self, name: str) -> bool:
         return name in self._inputs
 
-    def input(self, name: str) -> Tensor:
-        """``(batch, ...)``: one of the examples' named inputs, such as ``"features"``."""
+    def input(self, name: str, item: Tensor | None = None) -> Tensor:
+        """``(batch, ...)``: one of the examples' named inputs, such as ``"features"``.
+
+        With ``item``, ``(batch,)`` indices, each row gets only that entry of its second axis.
+        """
         if name not in self._inputs:
             hint = suggestion(name, self._inputs)
             raise NeurosymError(f"a module needs the input {name!r}, which was not given{hint}")
+        if item is not None:
+            return self._inputs[name][self.examples, item]
         return self._inputs[name].index_select(0, self.examples)
 
     def record(self, name: str, value: Tensor) -> None:
         """Put a batch-first tensor, such as ``"attention"``, into each row's trace."""
         if self.tracing:
             self.recorded[name] = value
+
+    def penalize(self, loss: Tensor) -> None:
+        """Add a loss of the module's own, summed over the rows, to `StepLogits.penalty`."""
+        self.penalties.append(loss.sum())

@@ -33,10 +33,17 @@ class Readings(NamedTuple):
 
 
 class StepLogits(NamedTuple):
-    """The ``answers``' logits, and by read-out name those of all the earlier ``steps``."""
+    """What a loss on every step needs.
+
+    Attributes:
+        answers: The last steps' logits.
+        steps: Those of all the earlier steps, by read-out name.
+        penalty: The sum of what the modules passed to `Call.penalize`.
+    """
 
     answers: Tensor
     steps: dict[str, Readings]
+    penalty: Tensor
 
 
 class Network(nn.Module):
@@ -125,7 +132,12 @@ class Network(nn.Module):
         for outcome in outcomes:
             if outcome.target.role == "reading":
                 readings.setdefault(outcome.target.name, []).append(outcome)
-        return StepLogits(logits, {name: _joined(each) for name, each in readings.items()})
+        penalties = [loss for outcome in outcomes for loss in outcome.call.penalties]
+        return StepLogits(
+            answers=logits,
+            steps={name: _joined(each) for name, each in readings.items()},
+            penalty=torch.stack(penalties).sum() if penalties else logits.new_zeros(()),
+        )
 
     def trace(self, inputs: Inputs, programs: Sequence[Program]) -> list[Trace]:
         """Run as `forward` does, and keep each step's output, read-out and attention."""

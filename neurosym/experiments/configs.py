@@ -13,18 +13,21 @@ from neurosym.support.reading import read_toml
 _NAME_OR_PATH = ("language", "library", "routine")
 
 
-def load_config(source: str | Path) -> TrainConfig:
+def load_config(source: str | Path, *, task: str | None = None) -> TrainConfig:
     """The preset of this name, or the config in this TOML file.
 
     A file may start from a preset or another file with ``extends``. Its relative paths start at
-    its own folder.
+    its own folder. Give the ``task`` here rather than later, since ART's presets vary with it.
     """
-    return _load(source, Path(), ())
+    config = _load(source, Path(), (), task)
+    return config if task is None else config.updated({"task": task})
 
 
-def _load(source: str | Path, folder: Path, children: tuple[Path, ...]) -> TrainConfig:
+def _load(
+    source: str | Path, folder: Path, children: tuple[Path, ...], task: str | None
+) -> TrainConfig:
     if isinstance(source, str) and (name := source.strip().casefold()) in PRESETS:
-        return PRESETS[name]()
+        return PRESETS[name](fold(task or ""))
     path = folder / Path(source).expanduser()
     if not path.is_file():
         hint = "" if path.suffix else suggestion(str(source), PRESETS)
@@ -36,9 +39,9 @@ def _load(source: str | Path, folder: Path, children: tuple[Path, ...]) -> Train
     with located(path):
         if len(fields) < len(data):
             raise NeurosymError("a key is given twice, in different spellings")
-        base = TrainConfig()
+        base, task = TrainConfig(), task or str(fields.get("task", ""))
         if (parent := fields.pop("extends", None)) is not None:
-            base = _load(str(parent).strip(), path.parent, (*children, path.resolve()))
+            base = _load(str(parent).strip(), path.parent, (*children, path.resolve()), task)
         config = base.updated(fields)
 
     anchored = {

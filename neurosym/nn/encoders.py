@@ -8,7 +8,8 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.support.bounds import require_positive
-from neurosym.support.errors import NeurosymError, missing_extra
+from neurosym.support.errors import NeurosymError
+from neurosym.support.extras import import_extra
 
 
 class Encoder(nn.Module):
@@ -85,10 +86,7 @@ class FrozenBackbone(Encoder):
 
 
 def _timm_model(name: str, *, pretrained: bool) -> tuple[nn.Module, Mapping[str, object]]:
-    try:
-        import timm
-    except (ImportError, RuntimeError) as error:  # a torchvision for another torch: RuntimeError
-        raise missing_extra("timm", "vision", error) from None
+    timm = import_extra("timm", "vision")
     try:
         model = timm.create_model(name, pretrained, features_only=True, out_indices=[-1])
     except (RuntimeError, OSError) as error:

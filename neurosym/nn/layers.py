@@ -17,6 +17,13 @@ class Attended(NamedTuple):
     weights: Tensor | None
 
 
+def check_attention(width: int, heads: int, dropout: float) -> None:
+    require_positive(width=width, heads=heads)
+    require_within("dropout", dropout, 0, 1)
+    if width % heads:
+        raise NeurosymError(f"width ({width}) must be a multiple of heads ({heads})")
+
+
 class EncoderLayer(nn.Module):
     """Self-attention and a GELU feed-forward block. With ``norm="post"`` it is BERT's layer."""
 
@@ -24,10 +31,8 @@ class EncoderLayer(nn.Module):
         self, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm
     ) -> None:
         super().__init__()
-        require_positive(width=width, heads=heads, feed_forward=feed_forward)
-        require_within("dropout", dropout, 0, 1)
-        if width % heads:
-            raise NeurosymError(f"width ({width}) must be a multiple of heads ({heads})")
+        check_attention(width, heads, dropout)
+        require_positive(feed_forward=feed_forward)
         self.heads = heads
         self.dropout = dropout
         self.norm_first = norm == "pre"

@@ -71,6 +71,12 @@ class TransformerModule(nn.Module):
     ``filter_color[red]`` reads one workspace and the token for "red". ``intersect`` reads two
     side by side, told apart by a segment embedding. ``scene`` reads the starting one. A module
     that serves several operations also gets a token for the operation.
+
+    Args:
+        feed_forward: The feed-forward block's width; 0 means twice ``width``.
+        drift_penalty: Under step supervision, the weight of a loss on the squared distance from
+            the starting workspace. A module then leaves its result and no trace of itself, so
+            another can read its output even if the two never met in training.
     """
 
     def __init__(
@@ -83,10 +89,11 @@ class TransformerModule(nn.Module):
         feed_forward: int = 0,
         dropout: float = 0.0,
         norm: Norm = "pre",
+        drift_penalty: float = 0.0,
     ) -> None:
-        """A ``feed_forward`` of 0 means twice the width."""
         super().__init__()
         require_positive(width=width, layers=layers)
+        self.drift_penalty = drift_penalty
         self.words = nn.Embedding(len(spec.vocabulary.words), width)
         self.word_positions = nn.Parameter(torch.randn(max(1, spec.max_arguments), width) / 2)
         several = len(spec.signatures) > 1
@@ -115,6 +122,9 @@ class TransformerModule(nn.Module):
         kept: Attended = last(tokens, mask, keep=parts[0].shape[1], weights=call.tracing)
         if kept.weights is not None:
             call.record("attention", kept.weights)
+        if self.drift_penalty and self.training:
+            drift = F.mse_loss(kept.tokens, call.input("workspace").detach())
+            call.penalize(self.drift_penalty * len(call) * drift)
         return kept.tokens
 
     def _instruction(self, call: Call) -> Tensor:

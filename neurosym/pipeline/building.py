@@ -110,7 +110,8 @@ class ModelBuilder:
         path = find(self._config.routine, self._registries.routines)
         text = read_text(path)
         with located(path):
-            return self.language.parse(text, convert(self._config.parameters, dict[str, int]))
+            parameters = convert(self._config.parameters, dict[str, int])
+            return self.language.parse(text, parameters, offered=self.domain.routine_parameters())
 
 
 def _make(

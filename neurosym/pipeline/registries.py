@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from neurosym.language.language import Language, LanguageSpec
 from neurosym.language.loading import read_language
 from neurosym.language.lowering import Lowering
+from neurosym.pipeline.built_ins import BUILT_IN
 from neurosym.support.errors import NeurosymError
 from neurosym.support.registry import Registry
 from neurosym.support.resources import data_folder
@@ -21,24 +22,6 @@ if TYPE_CHECKING:
     from neurosym.nn.encoders import Encoder
 
 ENTRY_POINT_GROUP = "neurosym.plugins"
-
-# Named rather than imported, so that commands which need no torch start without it.
-_BUILT_IN = {
-    "lowerings": {"aliases": "language.lowering:lower_aliases"},
-    "structures": {"tree": "engine.structures:tree", "stack": "engine.structures:stack"},
-    "domains": {"plain": "data.domain:Domain", "clevr": "domains.clevr.domain:Clevr"},
-    "encoders": {
-        "none": "nn.encoders:Encoder",
-        "cnn": "nn.encoders:SmallCNN",
-        "timm": "nn.encoders:FrozenBackbone",
-    },
-    "kinds": {
-        "workspace": "nn.tmn:Workspace",
-        "transformer": "nn.tmn:TransformerModule",
-        "head-classifier": "nn.tmn:HeadClassifier",
-        "token-scorer": "nn.tmn:TokenScorer",
-    },
-}
 
 
 class Registries:
@@ -58,7 +41,7 @@ class Registries:
         self.kinds: Registry[ModuleKind] = Registry("module kind")
         self.encoders: Registry[Callable[..., Encoder]] = Registry("encoder")
         self.domains: Registry[Callable[..., Domain]] = Registry("domain")
-        for registry, targets in _BUILT_IN.items():
+        for registry, targets in BUILT_IN.items():
             for name, target in targets.items():
                 getattr(self, registry).add_lazily(name, f"neurosym.{target}")
         for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):

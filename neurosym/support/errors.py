@@ -60,10 +60,3 @@ def brief(value: object, limit: int = 60) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def missing_extra(package: str, extra: str, error: Exception) -> NeurosymError:
-    return NeurosymError(
-        f"{package} cannot be imported ({error}); "
-        f"install the {extra} extra from a checkout: pip install '.[{extra}]'"
-    )

@@ -28,10 +28,10 @@ class Objective(nn.Module):
     def forward(self, batch: Batch) -> Measured:
         inputs, targets = self.encoder(batch.inputs), batch.targets
         if "classes" in targets:
-            logits, steps = self.network(inputs, batch.programs, steps=True)
+            logits, steps, penalty = self.network(inputs, batch.programs, steps=True)
         else:
-            logits, steps = self.network(inputs, batch.programs), {}
-        total = F.cross_entropy(logits, targets["answers"], reduction="sum")
+            logits, steps, penalty = self.network(inputs, batch.programs), {}, 0.0
+        total = penalty + F.cross_entropy(logits, targets["answers"], reduction="sum")
         for readout, readings in steps.items():
             total = total + _step_loss(readout, readings, targets, inputs)
         accuracy = (logits.argmax(-1) == targets["answers"]).float().mean()

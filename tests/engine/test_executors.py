@@ -49,7 +49,7 @@ batches = st.lists(programs(), min_size=1, max_size=5)
 @functools.cache
 def network_for(library, structure):
     torch.manual_seed(0)
-    sizes = {"features": FEATURES, "width": 8, "heads": 2, "layers": 2}
+    sizes = {"features": FEATURES, "width": 8, "heads": 2, "layers": 2, "drift_penalty": 0.5}
     return ns.compose(CLEVR, library, structure=structure, **sizes).double()
 
 
@@ -63,12 +63,13 @@ def scenes(count, seed):
 def results(network, inputs, batch, reference):
     """Every logit by (example, step), and the gradients of a loss that weighs each differently."""
     network.zero_grad()
-    answers, steps = network(inputs, batch, steps=True, reference=reference)
+    answers, steps, penalty = network(inputs, batch, steps=True, reference=reference)
     logits = {(index, -1): row for index, row in enumerate(answers)}
     for each in steps.values():
         places = zip(each.examples.tolist(), each.steps.tolist(), strict=True)
         logits.update(zip(places, each.logits, strict=True))
-    sum((row + index + 2 * step).sin().sum() for (index, step), row in logits.items()).backward()
+    losses = [(row + index + 2 * step).sin().sum() for (index, step), row in logits.items()]
+    sum(losses, penalty).backward()
     return logits, {name: weight.grad for name, weight in network.named_parameters()}
 
 
@@ -78,7 +79,7 @@ def results(network, inputs, batch, reference):
 @given(batch=batches, seed=st.integers(0, 99))
 @example(batch=AWKWARD, seed=0)
 def test_outputs_and_gradients_agree(library, structure, batch, seed):
-    network, inputs = network_for(library, structure), scenes(len(batch), seed)
+    network, inputs = network_for(library, structure).train(), scenes(len(batch), seed)
     batched = results(network, inputs, batch, reference=False)
     assert len(batched[0]) == sum(map(len, batch))
     # This also checks that an unused module's gradient stays None.

@@ -67,7 +67,7 @@ def test_a_network_pickles_and_deep_copies(clevr, network):
 def test_a_forward_pass_never_reads_a_tensors_values(clevr, network):
     on_meta = copy.deepcopy(network).to("meta")
     inputs = {"features": torch.randn(2, 3, 5, device="meta"), "mask": torch.ones(2, 3).to("meta")}
-    answers, _ = on_meta(inputs, [clevr.parse(COMPARE), clevr.parse("exist(scene())")], steps=True)
+    answers, *_ = on_meta(inputs, [clevr.parse(COMPARE), clevr.parse("exist(scene())")], steps=True)
     assert answers.shape == (2, 28)
 
 

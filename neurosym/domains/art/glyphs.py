@@ -5,16 +5,13 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from neurosym.support.errors import NeurosymError
-
-Pixels = NDArray[np.float32]
+from neurosym.data.images import list_images, open_image
+from neurosym.data.noise import Pixels
 
 SIZE = 32
 _MARGIN = 3  # without it, a shift could cut the foot off an E and leave an F
-_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 
 # No two of these look alike once each is scaled to fill its tile, so "different" is never in doubt.
 _CHARACTERS = (
@@ -39,7 +36,8 @@ def read_glyphs(folder: Path | str) -> Pixels:
     Glyphs may be dark on light, light on dark, or drawn on a transparent background. The opaque
     images of a folder must agree: one glyph that fills its frame cannot tell ink from paper.
     """
-    images = [_open(path) for path in _image_paths(Path(folder))]
+    paths = sorted(list_images(Path(folder)), key=_natural_key)
+    images = [open_image(path).convert("RGBA") for path in paths]
     papers = [_border(_grey(image)).mean() for image in images if _is_opaque(image)]
     light_paper = bool(papers and np.mean(papers) > 0.5)
     return np.stack([_fit(_ink(image, light_paper=light_paper), SIZE) for image in images])
@@ -51,30 +49,9 @@ def _draw(character: str, font: ImageFont.FreeTypeFont) -> Pixels:
     return _grey(canvas.crop(canvas.getbbox()))
 
 
-def _image_paths(folder: Path) -> list[Path]:
-    try:
-        entries = list(folder.iterdir())
-    except OSError as error:
-        raise NeurosymError(f"{folder}: cannot list the glyphs: {error.strerror}") from error
-    paths = [p for p in entries if p.suffix.lower() in _SUFFIXES and not p.name.startswith(".")]
-    if not paths:
-        raise NeurosymError(f"{folder}: holds no glyph images ({', '.join(_SUFFIXES)})")
-    return sorted(paths, key=_natural_key)
-
-
 def _natural_key(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if part.isdecimal() else part for part in parts], path.name
-
-
-def _open(path: Path) -> Image.Image:
-    try:
-        with Image.open(path) as image:
-            if image.mode.startswith("I;16"):  # pillow would clip 16 bits to 8, not scale them
-                return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGBA")
-            return image.convert("RGBA")
-    except (OSError, Image.DecompressionBombError) as error:
-        raise NeurosymError(f"{path}: cannot be read as an image: {error}") from error
 
 
 def _ink(image: Image.Image, *, light_paper: bool) -> Pixels:

@@ -1,10 +1,11 @@
 """The four tasks as problems over glyph indices, split so that testing uses unseen glyphs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import cycle, permutations
 from math import ceil, perm
 from random import Random
+
+import attrs
 
 from neurosym.support.errors import NeurosymError
 
@@ -18,7 +19,7 @@ _CHOICES = 4
 Glyphs = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@attrs.frozen
 class Problem:
     """The glyphs that are given, the ways to continue them, and the index of the right one.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neurosym.domains.art.glyphs import Pixels
+from neurosym.data.noise import Pixels
 from neurosym.domains.art.problems import Problem
 from neurosym.support.errors import NeurosymError
 
@@ -40,24 +40,6 @@ def tile(problem: Problem, glyphs: Pixels, rng: np.random.Generator, *, shift: i
     columns = 2 if problem.choices else 1
     grid: Pixels = tiles[places].reshape(len(places), columns, -1, width)
     return grid.transpose(0, 2, 1, 3).reshape(len(places), -1, columns * width)
-
-
-def gaussian_noise(pixels: Pixels, rng: np.random.Generator, *, variance: float = 0.05) -> Pixels:
-    """Add white noise, by default as strong as the paper's, and clip to [0, 1]."""
-    if not variance >= 0:
-        raise NeurosymError(f"the variance of noise cannot be {variance}")
-    noise = rng.standard_normal(pixels.shape, dtype=np.float32) * np.float32(variance**0.5)
-    return np.clip(pixels + noise, 0, 1)
-
-
-def salt_and_pepper_noise(
-    pixels: Pixels, rng: np.random.Generator, *, amount: float = 0.05
-) -> Pixels:
-    """Set a fraction of the pixels to 0 or 1, evenly. The paper does not give its fraction."""
-    if not 0 <= amount <= 1:
-        raise NeurosymError(f"the amount of noise must be between 0 and 1, not {amount}")
-    draws = rng.random(pixels.shape, dtype=np.float32)
-    return np.where(draws < amount, draws < amount / 2, pixels)
 
 
 def _overlap(offset: int, length: int) -> slice:

@@ -1,6 +1,4 @@
-"""Named training configs."""
-
-from collections.abc import Callable, Mapping
+"""Transformer Module Networks on CLEVR."""
 
 import attrs
 
@@ -57,11 +55,3 @@ def clevr_paper() -> TrainConfig:
         validate_every=5000,
         validation_size=10_000,
     )
-
-
-PRESETS: Mapping[str, Callable[[], TrainConfig]] = {
-    "clevr-objects": clevr_objects,
-    "clevr-demo": clevr_demo,
-    "clevr-cnn": clevr_cnn,
-    "clevr-paper": clevr_paper,
-}

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import tyro
+
+from neurosym.cli.flags import Device, Plugins, parse
+from neurosym.experiments.selection import Selection
+from neurosym.pipeline.registries import Registries
+from neurosym.support.errors import NeurosymError, suggestion
+
+
+def reproduce(
+    table: str,
+    /,
+    *,
+    out: Path,
+    selection: Annotated[Selection, tyro.conf.arg(name="")],
+    seed: int | None = None,
+    device: Device = None,
+    plugin: Plugins = (),
+) -> int:
+    """Run one of the papers' experiments. A finished cell is never run again.
+
+    Args:
+        table: svrt, art, mareo-ablations, zero-shot, composition or robustness.
+        out: A folder for the table and its runs. Tables that share one share their runs.
+        seed: Short for --seeds with one seed.
+    """
+    from neurosym.experiments.art_tables import ART_TABLES
+    from neurosym.experiments.cells import Workbench
+    from neurosym.experiments.svrt_tables import SVRT_TABLES
+
+    tables = SVRT_TABLES | ART_TABLES
+    if table not in tables:
+        raise NeurosymError(f"there is no table named {table!r}{suggestion(table, tables)}")
+    if seed is not None:
+        selection = attrs.evolve(selection, seeds=(seed,))
+    workbench = Workbench(out, device, Registries(plugin))
+    print(tables[table].run(table, selection, workbench).markdown(), end="")
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    return parse("reproduce", reproduce, arguments)

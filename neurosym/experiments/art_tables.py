@@ -1,0 +1,39 @@
+"""The ART experiment of Vaishnav and Serre (2022)."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from neurosym.domains.art.problems import TASKS
+from neurosym.experiments.cells import Cell, Test
+from neurosym.experiments.experiment import Experiment
+from neurosym.experiments.presets.art import art_model
+from neurosym.experiments.selection import Selection
+
+_MODELS = "mareo", "similarity", "esbn", "transformer", "relation-network"
+_GAMR = 83.5, 72.2, 68.6, 66.2
+
+
+def _cells(selection: Selection, seed: int) -> Iterator[Cell]:
+    glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
+    for model in selection.models or _MODELS:
+        for holdout in selection.holdouts or (0, 50, 85, 95):
+            for task in map(str.casefold, selection.tasks or TASKS):
+                data = {"domain_settings": {"holdout": holdout, **glyphs}}
+                yield Cell(
+                    row=f"{Path(model).stem}, m = {holdout}",
+                    column=task,
+                    config=selection.apply(art_model(model, task).updated(data), seed),
+                    test=Test(size=selection.test_size),
+                )
+
+
+ART_TABLES = {
+    "art": Experiment(
+        title="ART, by the number m of glyphs held out",
+        corner="model",
+        cells=_cells,
+        published={
+            ("GAMR, m = 95, published", task): each for task, each in zip(TASKS, _GAMR, strict=True)
+        },
+    )
+}

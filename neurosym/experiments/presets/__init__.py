@@ -1,0 +1,21 @@
+"""Named training configs. Each is a function of the task, for the few that vary with it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from neurosym.experiments.presets import art, clevr, svrt
+from neurosym.pipeline.config import TrainConfig
+
+PRESETS: Mapping[str, Callable[[str], TrainConfig]] = {
+    "clevr-objects": lambda _: clevr.clevr_objects(),
+    "clevr-demo": lambda _: clevr.clevr_demo(),
+    "clevr-cnn": lambda _: clevr.clevr_cnn(),
+    "clevr-paper": lambda _: clevr.clevr_paper(),
+    "mareo-svrt": svrt.mareo_svrt,
+    "mareo-svrt-paper": svrt.mareo_svrt_paper,
+    "resnet50-svrt": partial(svrt.resnet, "resnet50"),
+    "attn-resnet50-svrt": partial(svrt.resnet, "attn-resnet50"),
+    "mareo-art": art.mareo_art,
+    "mareo-art-paper": art.mareo_art_paper,
+    "similarity-art": art.similarity_art,
+}

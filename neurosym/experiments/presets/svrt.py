@@ -1,0 +1,57 @@
+"""MAREO and the CNN baselines on SVRT."""
+
+import attrs
+
+from neurosym.domains.svrt.generator import SPATIAL
+from neurosym.pipeline.config import TrainConfig
+
+
+def mareo_svrt(task: str) -> TrainConfig:
+    """A compact MAREO on 1,000 generated images."""
+    return TrainConfig(
+        language="routine",
+        routine="mareo",
+        library="mareo-svrt",
+        domain="svrt",
+        task=task or "1",
+        steps=1500 if task in map(str, SPATIAL) else 3500,
+        batch_size=32,
+        learning_rate=1.5e-3,
+        weight_decay=0.05,
+        validate_every=1000,
+        validation_size=200,
+        threads=1,
+    )
+
+
+def mareo_svrt_paper(task: str) -> TrainConfig:
+    """The authors' sizes, with flips alone, for 100 passes over 1,000 images."""
+    return attrs.evolve(
+        mareo_svrt(task),
+        library="mareo",
+        domain_settings={"augment": "flips"},
+        steps=3125,
+        learning_rate=1e-4,
+        weight_decay=0.0,
+        validate_every=125,
+        threads=None,
+    )
+
+
+def resnet(library: str, task: str) -> TrainConfig:
+    return attrs.evolve(mareo_svrt_paper(task), routine="classifier", library=library)
+
+
+def svrt_model(name: str, task: str) -> TrainConfig:
+    """A baseline by name, or else the routine of that name or file at the compact sizes."""
+    compact = mareo_svrt(task)
+    match name:
+        case "mareo-paper":
+            return mareo_svrt_paper(task)
+        case "resnet50" | "attn-resnet50":
+            return resnet(name, task)
+        case "esbn" | "transformer":
+            return compact.updated({"routine": name, "domain_settings": {"view": "objects"}})
+        case "relation-network":
+            return attrs.evolve(compact, routine=name, library="relation-network-svrt")
+    return attrs.evolve(compact, routine=name)

@@ -1,0 +1,152 @@
+"""The SVRT experiments of Vaishnav and Serre (2022)."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import attrs
+
+from neurosym.domains.svrt.generator import SAME_DIFFERENT, SPATIAL
+from neurosym.experiments.cells import Cell, Test
+from neurosym.experiments.experiment import Experiment
+from neurosym.experiments.presets.svrt import mareo_svrt, svrt_model
+from neurosym.experiments.selection import Selection
+from neurosym.pipeline.config import TrainConfig
+from neurosym.support.conversion import Setting
+from neurosym.support.errors import NeurosymError
+
+_ALL_TASKS = [str(task) for task in sorted(SAME_DIFFERENT + SPATIAL)]
+_REPRESENTATIVE = "1", "5", "7", "2"
+_USUAL_SIZE = 1000
+_ABLATIONS = "weight", "gate", "out", "relations", "tcn", "attention"
+_TRANSFERS = {  # Table 1, after training on 10,000 images
+    ("1", "5"): 72.07,
+    ("1", "15"): 92.53,
+    ("1", "22"): 84.91,
+    ("5", "1"): 92.64,
+    ("5", "15"): 84.36,
+    ("5", "22"): 76.47,
+    ("7", "22"): 83.80,
+    ("21", "15"): 90.53,
+    ("23", "8"): 85.84,
+}
+_COMPOSITIONS = {"15": "1,10", "18": "16,10", "21": "19,25"}
+_ZOOMED = {"1": 71.01, "9": 70.46, "11": 90.89, "14": 71.84, "15": 73.02, "17": 72.98}  # Table S1
+_NOISE = 0.05
+
+
+def _models(selection: Selection, task: str, seed: int, *usual: str) -> dict[str, TrainConfig]:
+    """The selected models at the selected sizes, by name."""
+    return {
+        Path(model).stem + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
+            svrt_model(model, task).updated({"domain_settings": {"samples": size}}), seed
+        )
+        for model in selection.models or usual or ["mareo"]
+        for size in selection.sizes or [_USUAL_SIZE]
+    }
+
+
+def _by_task(selection: Selection, seed: int) -> Iterator[Cell]:
+    generated = Test(size=selection.test_size)
+    for task in selection.tasks or _ALL_TASKS:
+        for name, config in _models(selection, task, seed).items():
+            yield Cell(row=task, column=name, config=config, test=generated)
+            if selection.data and config.domain_settings.get("view") != "objects":
+                images = selection.data / f"results_problem_{task}"
+                if not images.is_dir():
+                    raise NeurosymError(f"it has no folder {images.name}", at=selection.data)
+                given = Test(size=0, images=images, even_only=selection.even_only)
+                yield Cell(row=task, column=f"{name}, on the files", config=config, test=given)
+
+
+def _ablations(selection: Selection, seed: int) -> Iterator[Cell]:
+    variants = "mareo", *(f"mareo-no-{part}" for part in _ABLATIONS), "mareo-sa", "mareo-spatial"
+    test = Test(size=selection.test_size)
+    for task in selection.tasks or _REPRESENTATIVE:
+        for name, config in _models(selection, task, seed, *variants).items():
+            yield Cell(row=name, column=f"task {task}", config=config, test=test)
+
+
+def _zero_shot(selection: Selection, seed: int) -> Iterator[Cell]:
+    for source, target in _TRANSFERS:
+        if source in (selection.tasks or [source]):
+            test = Test(size=selection.test_size, changes={"task": target})
+            for name, config in _models(selection, source, seed).items():
+                yield Cell(row=f"{source} → {target}", column=name, config=config, test=test)
+
+
+def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
+    if selection.models:
+        raise NeurosymError("composition fine-tunes MAREO's own layers, so it takes no --models")
+    library = "network.library.module_"
+    frozen = "encode", "normalize", "control", "attend", "relate.left", "relate.right"
+    few_shot = {"domain_settings": {"samples": 20}, "batch_size": 20, "steps": 100}
+    test = Test(size=selection.test_size)
+    for target, parts in _COMPOSITIONS.items():
+        if target not in (selection.tasks or [target]):
+            continue
+        row = f"{parts.replace(',', ' + ')} → {target}"
+        scratch = selection.apply(mareo_svrt(target), seed)
+        scratch = scratch.updated(few_shot | {"steps": min(100, scratch.steps)})
+        tuned = attrs.evolve(scratch, freeze=tuple(library + name for name in frozen))
+        for name, source in _models(selection, parts, seed).items():
+            untuned = attrs.evolve(test, changes={"task": target})
+            yield Cell(row=row, column=f"{name}, before tuning", config=source, test=untuned)
+            yield Cell(
+                row=row, column=f"{name}, tuned", config=tuned, pretraining=source, test=test
+            )
+        yield Cell(row=row, column="20 images alone", config=scratch, test=test)
+
+
+def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
+    conditions: Mapping[str, tuple[bool, Mapping[str, Setting]]] = {
+        "clean": (False, {}),
+        "192 x 192": (False, {"zoom": 1.5}),
+        "shapes x 1.5": (False, {"scale": 1.5}),
+        "Gaussian": (False, {"gaussian": _NOISE}),
+        "Gaussian, trained on it": (True, {}),
+        "salt and pepper, trained on Gaussian": (True, {"gaussian": 0, "salt_and_pepper": _NOISE}),
+    }
+    for task in selection.tasks or _ZOOMED:
+        for name, clean in _models(selection, task, seed).items():
+            noisy = clean.updated({"domain_settings": {"gaussian": _NOISE}})
+            for column, (trained_on_noise, changes) in conditions.items():
+                yield Cell(
+                    row=f"{name}, task {task}",
+                    column=column,
+                    config=noisy if trained_on_noise else clean,
+                    test=Test(size=selection.test_size, changes=changes),
+                )
+
+
+SVRT_TABLES = {
+    "svrt": Experiment(
+        title="SVRT",
+        corner="task",
+        cells=_by_task,
+        groups={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
+        published={
+            ("same-different", "GAMR, published"): 82.1,
+            ("spatial", "GAMR, published"): 98.7,
+        },
+    ),
+    "mareo-ablations": Experiment(title="MAREO's ablations", corner="routine", cells=_ablations),
+    "zero-shot": Experiment(
+        title="SVRT: trained on one task, tested on another",
+        corner="tasks",
+        cells=_zero_shot,
+        published={(f"{a} → {b}", "MAREO, published"): each for (a, b), each in _TRANSFERS.items()},
+    ),
+    "composition": Experiment(
+        title="SVRT: two learned rules, composed from ten images a class",
+        corner="tasks",
+        cells=_composition,
+    ),
+    "robustness": Experiment(
+        title="SVRT under noise and a change of scale",
+        corner="model",
+        cells=_robustness,
+        published={
+            (f"mareo, task {task}", "192 x 192, published"): each for task, each in _ZOOMED.items()
+        },
+    ),
+}

@@ -1,0 +1,1 @@
+"""The module kinds that routines run on."""
