@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "train a model from a preset or a config file",
     "predict": "answer questions with a model",
     "evaluate": "score a model, overall and by question type",
+    "explain": "draw where a routine model looks, and which pixels decide its answer",
     "reproduce": "run one of the papers' experiments",
 }
 
