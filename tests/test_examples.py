@@ -1,0 +1,54 @@
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import neurosym as ns
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def script(monkeypatch, capsys):
+    """Runs an example as ``python examples/NAME.py`` does, and gives its output."""
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_compose_a_tmn_answers_a_mixed_batch_and_prints_a_trace(script):
+    out = script("compose_a_tmn.py")
+    assert out.count(" -> ") == 3
+    assert re.search(r"s1 = filter_shape\[cube\]\(s0\) +filter +\(4, 11, 13\)", out)
+
+
+def test_the_search_varies_the_rate_and_the_routine(script, monkeypatch):
+    pytest.importorskip("optuna")
+    tried, train = [], ns.train
+
+    def watched(config, out):
+        model = train(config, out)
+        glimpses = sum(step.operation == "attend" for step in model.routine.steps)
+        tried.append(f"--learning-rate {config.learning_rate:.2g} --parameters steps={glimpses}")
+        return model
+
+    monkeypatch.setattr(ns, "train", watched, raising=False)
+    out = script("search_mareo.py", "--trials", 2, "--steps", 1, "--samples", 10)
+    assert len(set(tried)) == 2
+    assert out.splitlines()[-1] in tried
+
+
+def test_an_own_primitive_learns_and_is_explained_through_its_plugin(script, cli, tmp_path):
+    run, picture, plugin = tmp_path / "run", tmp_path / "maps.svg", EXAMPLES / "own_primitive.py"
+    assert "test accuracy" in script(plugin.name, "--out", run, "--steps", 2, "--samples", 10)
+    model = ns.load(run, registries=ns.Registries([plugin]))
+    assert 0 < abs(model.network.module("look_elsewhere").inhibition.item() - 2) < 0.1
+
+    cli("explain", run, "--plugin", plugin, "--out", picture, "--count", 1, "--methods")
+    assert picture.read_text().count("look_elsewhere") == 4
