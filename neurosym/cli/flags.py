@@ -21,7 +21,8 @@ Device: TypeAlias = Annotated[
 Settings: TypeAlias = dict[str, Setting]
 
 _LISTS = re.compile(
-    r"--(plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds)"
+    r"--(plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
+    r"|methods|operations)"
 )
 _rules = tyro.constructors.ConstructorRegistry()
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from neurosym.cli.allocator import keep_freed_memory
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.support.progress import log
 
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         elif name == "--version":
             print(importlib.metadata.version("neurosym-modules"))
         elif name in COMMANDS:
+            keep_freed_memory()
             return int(importlib.import_module(f"neurosym.cli.{name}").run(rest))
         else:
             raise NeurosymError(f"{name!r} is not a command{suggestion(name, COMMANDS)}")

@@ -74,7 +74,7 @@ class Domain:
         raise self._lacks("a way to turn scenes into tokens; use an image encoder")
 
     def routine_parameters(self) -> Mapping[str, int]:
-        """Numbers that the data decides, such as ``candidates``, for routines that declare them."""
+        """Numbers that the data decides and a routine must declare, such as ``candidates``."""
         return {}
 
     def step_target(self, value: object) -> object:

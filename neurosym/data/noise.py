@@ -1,5 +1,6 @@
 """Noise on images whose ink is 1 on a ground of 0."""
 
+import os
 import zlib
 from typing import TypeAlias
 
@@ -32,4 +33,4 @@ class Noise:
 
 def own_rng(example: Example) -> np.random.Generator:
     """Outside training, an example gets the same shifts and noise each time."""
-    return np.random.default_rng(zlib.crc32(example.id.encode()))
+    return np.random.default_rng(zlib.crc32(os.fsencode(example.id)))

@@ -76,7 +76,8 @@ class Workbench:
 
         log(f"{cell.row}, {cell.column}, seed {cell.config.seed}")
         started = time.perf_counter()
-        run = self._trained(cell.config, cell.pretraining and self._trained(cell.pretraining))
+        start = self._trained(cell.pretraining) if cell.pretraining else None
+        run = self._trained(cell.config, start)
         model = load(run, device=self.device, registries=self.registries)
         part = model.spec.domain
         settings = {**part.settings, **cell.test.changes}

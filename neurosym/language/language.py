@@ -44,19 +44,12 @@ class Language:
     def schema(self) -> Schema:
         return self.spec.schema
 
-    def parse(
-        self,
-        text: str,
-        parameters: Mapping[str, int] | None = None,
-        *,
-        offered: Mapping[str, int] | None = None,
-    ) -> Program:
+    def parse(self, text: str, parameters: Mapping[str, int] | None = None) -> Program:
         """Read a program in this language's syntax, or in the canonical form.
 
         Args:
             text: The program.
             parameters: Values to use in place of the defaults that the program declares.
-            offered: Like ``parameters``, but beneath them, and ignored if it does not declare them.
 
         Raises:
             ProgramError: It is malformed, ill-typed or over a limit.
@@ -72,9 +65,7 @@ class Language:
         if _is_canonical(text):
             grammar, lowering = canonical_grammar(), lower_aliases
         builder = self.builder()
-        tree = grammar.parse(text)
-        parsed = Parsed(text=text, tree=tree, parameters=parameters or {}, offered=offered or {})
-        lowering(parsed, builder)
+        lowering(Parsed(text=text, tree=grammar.parse(text), parameters=parameters or {}), builder)
         return builder.build()
 
     def builder(self) -> ProgramBuilder:

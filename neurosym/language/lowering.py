@@ -18,12 +18,11 @@ ALIASES = frozenset({"call", "argument", "let", "ref", "field", "repeat", "param
 
 @attrs.frozen(kw_only=True)
 class Parsed:
-    """A program's text, its parse tree, and the numbers given to `Language.parse`."""
+    """A program's text, its parse tree, and the values given for its parameters."""
 
     text: str
     tree: lark.ParseTree
     parameters: Mapping[str, int]
-    offered: Mapping[str, int]
 
 
 Lowering: TypeAlias = Callable[[Parsed, ProgramBuilder], None]
@@ -85,13 +84,13 @@ class _AliasLowering:
         return phrase
 
     def _bind_parameters(self, statements: Sequence[_Phrase]) -> None:
-        given = {**self._parsed.offered, **self._parsed.parameters}
+        given = self._parsed.parameters
         for phrase in statements:
             if phrase.alias == "parameter":
                 with self._blaming(phrase):
                     name = phrase.word()
                     self._numbers[name] = self._number(str(given.get(name, phrase.word(1))))
-        for name in self._parsed.parameters:
+        for name in given:
             if name not in self._numbers:
                 hint = suggestion(name, self._numbers)
                 raise ProgramError(f"the program has no parameter {name}{hint}")

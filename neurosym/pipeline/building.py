@@ -111,7 +111,7 @@ class ModelBuilder:
         text = read_text(path)
         with located(path):
             parameters = convert(self._config.parameters, dict[str, int])
-            return self.language.parse(text, parameters, offered=self.domain.routine_parameters())
+            return self.language.parse(text, {**self.domain.routine_parameters(), **parameters})
 
 
 def _make(

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from neurosym.data.noise import Noise
 from neurosym.domains.art.glyphs import font_glyphs, read_glyphs
 from neurosym.domains.art.problems import TASKS, Problem, problems
-from neurosym.domains.art.stimuli import gaussian_noise, salt_and_pepper_noise, sequence, tile
+from neurosym.domains.art.stimuli import sequence, tile
 from neurosym.support.errors import NeurosymError
 
 # Training and test sizes by holdout, from Table S6 of Vaishnav and Serre (2022).
@@ -143,12 +144,12 @@ class TestStimuli:
         assert moves == {(y, x) for y in range(-5, 6) for x in range(-5, 6)}
 
     def test_gaussian_noise_has_the_variance_asked_for(self, rng):
-        noisy = gaussian_noise(np.full((200, 200), 0.5, dtype=np.float32), rng, variance=0.01)
+        noisy = Noise(gaussian=0.01)(np.full((200, 200), 0.5, dtype=np.float32), rng)
         assert noisy.dtype == np.float32
         assert noisy.var() == pytest.approx(0.01, rel=0.05)
 
     def test_salt_and_pepper_are_equally_likely(self, rng):
-        noisy = salt_and_pepper_noise(np.full((200, 200), 0.5, dtype=np.float32), rng, amount=0.2)
+        noisy = Noise(salt_and_pepper=0.2)(np.full((200, 200), 0.5, dtype=np.float32), rng)
         assert noisy.dtype == np.float32
         assert [(noisy == 0).mean(), (noisy == 1).mean()] == pytest.approx([0.1, 0.1], abs=0.01)
 
@@ -180,10 +181,10 @@ class TestGlyphs:
         assert np.abs(read_glyphs(tmp_path) - glyphs[:3]).mean() < 0.03
 
     def test_bad_folders_are_explained(self, tmp_path):
-        with pytest.raises(NeurosymError, match="absent: cannot list"):
+        with pytest.raises(NeurosymError, match="absent: expected a folder"):
             read_glyphs(tmp_path / "absent")
-        with pytest.raises(NeurosymError, match="no glyph images"):
+        with pytest.raises(NeurosymError, match="holds no images"):
             read_glyphs(tmp_path)
         (tmp_path / "0.png").write_text("not an image")
-        with pytest.raises(NeurosymError, match=r"0\.png: cannot be read"):
+        with pytest.raises(NeurosymError, match=r"0\.png is not a readable image"):
             read_glyphs(tmp_path)

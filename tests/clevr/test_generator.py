@@ -91,10 +91,11 @@ def test_pixel_coordinates_are_near_the_real_cameras(shared):
     assert sum(errors) / len(errors) < 25  # the real camera is jittered
 
 
-def test_the_nine_families_are_equally_frequent_and_balanced(generated):
+def test_the_nine_families_are_as_frequent_as_in_clevr_and_balanced(generated):
     families = Counter(each["family"] for each in generated[0])
     assert len(families) == 9
-    assert max(families.values()) < 1.3 * min(families.values())
+    for family, templates in {"same_relate": 28, "comparison": 16, "single_and": 5}.items():
+        assert families[family] / families.total() == pytest.approx(templates / 90, abs=0.025)
     answers = defaultdict(Counter)
     for each in generated[0]:
         answers[each["family"], each["program"][-1]["function"]][each["answer"]] += 1

@@ -85,7 +85,9 @@ class Art(Domain):
         return locate_folder(folder, split)
 
     def routine_parameters(self) -> Mapping[str, int]:
-        return {"candidates": self._layout.candidates, "objects": self._layout.objects}
+        if self._view == "objects":
+            return {"objects": self._layout.objects}
+        return {"candidates": self._layout.candidates} if self._layout.candidates > 1 else {}
 
     def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
         training, rng = rng is not None, rng or own_rng(example)

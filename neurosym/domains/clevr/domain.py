@@ -15,13 +15,13 @@ from neurosym.data.examples import Example, Sources
 from neurosym.data.records import Record
 from neurosym.data.steps import write_steps
 from neurosym.data.streams import Stream
+from neurosym.domains.clevr.families import families
 from neurosym.domains.clevr.generator import Question, generate_scenes
 from neurosym.domains.clevr.layout import locate_split
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene, write_scene
 from neurosym.domains.clevr.scene_sampler import ANY_COLOR, COGENT_A, COGENT_B
 from neurosym.domains.clevr.semantics import SEMANTICS
-from neurosym.domains.clevr.templates import families
 from neurosym.domains.clevr.tokens import object_centres, object_tokens
 from neurosym.language.language import Language
 from neurosym.language.program import Program
@@ -49,7 +49,7 @@ class Clevr(Domain):
     def __init__(self, *, task: str = "clevr", questions_per_scene: int = 10) -> None:
         closure = families("closure")
         tasks = {name: families("clevr") for name in _PALETTES} | {"closure": closure}
-        tasks |= {name: {name: templates} for name, templates in closure.items()}
+        tasks |= {test.name: [test] for test in closure}
         self._task = fold(task)
         if self._task not in tasks:
             raise NeurosymError(f"{task!r} is not a CLEVR task{suggestion(task, tasks)}")

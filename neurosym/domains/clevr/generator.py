@@ -1,14 +1,15 @@
 """An endless supply of scenes, each with questions whose answers are balanced."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 from neurosym.domains.clevr.descriptions import Descriptions
+from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
 from neurosym.domains.clevr.scene_sampler import Palette, sample_scene
-from neurosym.domains.clevr.templates import Families, Filling, UnfitError
+from neurosym.domains.clevr.templates import Filling, UnfitError
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 
@@ -35,7 +36,7 @@ class _Order(NamedTuple):
 
 
 def generate_scenes(
-    language: Language, families: Families, palette: Palette, rng: Random, *, questions: int
+    language: Language, families: Sequence[Family], palette: Palette, rng: Random, *, questions: int
 ) -> Iterator[tuple[Scene, list[Question]]]:
     """Yield scenes with up to ``questions`` questions each.
 
@@ -66,9 +67,9 @@ def generate_scenes(
             yield scene, list(asked.values())
 
 
-def _draw_order(families: Families, rng: Random) -> _Order:
-    family = rng.choice(list(families))
-    template = rng.choice(families[family])
+def _draw_order(families: Sequence[Family], rng: Random) -> _Order:
+    (family,) = rng.choices(families, [each.weight for each in families])
+    template = rng.choice(family.templates)
     choices = {"Bool": 2, "Integer": _MANY + 1}.get(template.result_type)
     attributes = dict(zip("ab", rng.sample(list(ATTRIBUTES), 2), strict=True))
-    return _Order(family, template, attributes, rng.randrange(choices) if choices else None)
+    return _Order(family.name, template, attributes, rng.randrange(choices) if choices else None)

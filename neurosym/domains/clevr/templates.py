@@ -1,35 +1,16 @@
 """Fill a question template in, so that it makes sense on one scene."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from neurosym.domains.clevr import semantics
 from neurosym.domains.clevr.descriptions import Choices, Descriptions
 from neurosym.domains.clevr.scene import ATTRIBUTES, DIRECTIONS, Scene
 from neurosym.language.language import Language
-from neurosym.language.loading import read_language
-from neurosym.language.lowering import lower_aliases
 from neurosym.language.program import Program, Ref
-from neurosym.support.conversion import convert
-from neurosym.support.reading import read_toml
-from neurosym.support.registry import Registry
-from neurosym.support.resources import data_folder
-
-Families: TypeAlias = Mapping[str, Sequence[Program]]
 
 _RELATIONS = tuple(DIRECTIONS)
-
-
-@functools.cache
-def families(group: str) -> Families:
-    """The templates of ``"clevr"`` or of ``"closure"``, by family."""
-    folder = data_folder("programs") / "clevr"
-    spec = read_language(folder / "templates.toml", Registry("language"))
-    language = Language(spec, lower_aliases)
-    texts = convert(read_toml(folder / "families.toml")[group], dict[str, list[str]])
-    return {name: [language.parse(text) for text in each] for name, each in texts.items()}
 
 
 class UnfitError(Exception):

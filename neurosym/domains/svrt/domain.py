@@ -73,7 +73,7 @@ class Svrt(Domain):
         return locate_folder(folder, split)
 
     def routine_parameters(self) -> Mapping[str, int]:
-        return {"candidates": 1, "objects": self._most_shapes}
+        return {"objects": self._most_shapes} if self._view == "objects" else {}
 
     def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
         points, shapes = self._drawing(example)
@@ -84,7 +84,8 @@ class Svrt(Domain):
         layers = _render(Drawing(points, shapes), self._most_shapes if apart else 1)
         if self._size != SIZE:
             size = self._size, self._size
-            layers = np.stack([Image.fromarray(each).resize(size) for each in layers]).clip(0, 1)
+            resized = [np.asarray(Image.fromarray(each).resize(size)) for each in layers]
+            layers = np.stack(resized).clip(0, 1)
         return {self._view: self._noise(layers, rng or own_rng(example))}
 
     def generate(

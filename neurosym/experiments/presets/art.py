@@ -94,11 +94,12 @@ def art_model(name: str, task: str) -> TrainConfig:
 
 def _on_objects(routine: str, task: str) -> TrainConfig:
     """The baselines of Webb et al. (2021) get the glyphs one by one, and MAREO's steps."""
+    in_pairs = {"norm_window": 2, "norm_epsilon": 1.0}  # the epsilon that MAREO gets on a pair
     return _art(task).updated(
         {
             "routine": routine,
             "steps": mareo_art(task).steps,
-            "settings": {"norm_window": 2 if task == "rmts" else 0},
+            "settings": in_pairs if task in ("sd", "rmts") else {},
             "domain_settings": {"view": "objects"},
         }
     )

@@ -8,11 +8,11 @@ from neurosym.pipeline.config import TrainConfig
 def clevr_objects() -> TrainConfig:
     """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
     return TrainConfig(
-        settings={"width": 64, "heads": 4, "slots": 10},
+        settings={"width": 48, "heads": 2, "slots": 10, "drift_penalty": 0.5},
         supervision="steps",
-        steps=4000,
-        batch_size=64,
-        learning_rate=2e-3,
+        steps=3000,
+        batch_size=48,
+        learning_rate=5e-3,
         beta2=0.98,
         weight_decay=0.05,
         validate_every=1000,
@@ -23,13 +23,20 @@ def clevr_objects() -> TrainConfig:
 
 def clevr_demo() -> TrainConfig:
     """``clevr-objects``, cut short."""
-    return attrs.evolve(clevr_objects(), steps=1000, validate_every=200, validation_size=500)
+    return attrs.evolve(clevr_objects(), steps=600, validate_every=150, validation_size=300)
 
 
 def clevr_cnn() -> TrainConfig:
     """A small tree TMN on a small CNN that trains with it. It needs images and their scenes."""
     return attrs.evolve(
-        clevr_objects(), encoder="cnn", batch_size=32, workers=0, threads=None, validate_every=500
+        clevr_objects(),
+        encoder="cnn",
+        settings={"width": 64, "heads": 4},
+        batch_size=32,
+        learning_rate=2e-3,
+        validate_every=500,
+        workers=0,
+        threads=None,
     )
 
 

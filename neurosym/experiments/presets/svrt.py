@@ -51,7 +51,10 @@ def svrt_model(name: str, task: str) -> TrainConfig:
         case "resnet50" | "attn-resnet50":
             return resnet(name, task)
         case "esbn" | "transformer":
-            return compact.updated({"routine": name, "domain_settings": {"view": "objects"}})
+            # MAREO's large bias would swamp dot products, and many tasks have only two objects.
+            norm = {"norm_bias": 0.0, "norm_gains": [1.0], "norm_epsilon": 1.0}
+            objects = {"view": "objects"}
+            return compact.updated({"routine": name, "settings": norm, "domain_settings": objects})
         case "relation-network":
             return attrs.evolve(compact, routine=name, library="relation-network-svrt")
     return attrs.evolve(compact, routine=name)

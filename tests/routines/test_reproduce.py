@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+import neurosym as ns
+
+TINY = ["--steps", "2", "--test-size", "4", "--sizes", "4"]
+TABLES = {
+    "svrt --tasks 1 --models mareo esbn transformer relation-network": 4,
+    "mareo-ablations --tasks 1": 9,
+    "zero-shot --tasks 1": 3,
+    "composition --tasks 15": 3,
+    "robustness --tasks 1": 6,
+    "art --tasks rmts --holdouts 95": 5,
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("tables")
+
+
+@pytest.mark.parametrize(("command", "cells"), TABLES.items())
+def test_a_table_is_written_and_never_measured_again(cli, out, command, cells):
+    name, arguments = command.split()[0], ["reproduce", *command.split(), "--out", out, *TINY]
+    first = cli(*arguments)
+    assert first.out in (out / f"{name}.md").read_text()
+    assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert [
+        each["examples"] for each in json.loads((out / f"{name}.json").read_text())["cells"]
+    ] == [4] * cells
+    assert cli(*arguments)[1:] == (first.out, "")
+
+
+def test_composition_tunes_only_the_last_layers(cli, out):
+    cli("reproduce", "composition", "--tasks", 15, "--out", out, *TINY)
+    source, tuned, _ = json.loads((out / "composition.json").read_text())["cells"]
+    before, after = (ns.load(out / "runs" / each["run"]).state_dict() for each in (source, tuned))
+    moved = {name.rpartition(".")[0] for name in before if not before[name].equal(after[name])}
+    assert moved == {
+        "network.library.module_relate.combine.0",
+        "network.library.module_decide.linear",
+    }
+
+
+def test_a_users_routine_and_images_join_a_table(cli, tmp_path):
+    routine = tmp_path / "a|$b$.routine"
+    routine.write_text("decide(average(encode[0]()))")
+    cli("generate", "svrt", "--count", 10, "--out", tmp_path / "results_problem_1")
+    flags = ("--tasks", 1, "--models", routine, "--data", tmp_path, "--even-only", "--seeds", 0, 1)
+    command = ("reproduce", "svrt", "--out", tmp_path / "out", *flags, *TINY)
+    assert r"a\|$b$" in cli(*command).out
+    cells = json.loads((tmp_path / "out/svrt.json").read_text())["cells"]
+    assert [(each["seed"], each["examples"]) for each in cells] == [(0, 4), (0, 5), (1, 4), (1, 5)]
+    routine.write_text("decide(recall(encode[0]()))")
+    assert "training" in cli(*command).err
