@@ -23,7 +23,7 @@ def clevr_objects() -> TrainConfig:
 
 def clevr_demo() -> TrainConfig:
     """``clevr-objects``, cut short."""
-    return attrs.evolve(clevr_objects(), steps=600, validate_every=150, validation_size=300)
+    return attrs.evolve(clevr_objects(), steps=500, validate_every=125, validation_size=300)
 
 
 def clevr_cnn() -> TrainConfig:
