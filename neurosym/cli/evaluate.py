@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from json import dumps
 from pathlib import Path
 from statistics import fmean
@@ -7,6 +8,9 @@ import neurosym as ns
 from neurosym.cli.flags import Device, Plugins, parse
 from neurosym.cli.inputs import Inputs
 from neurosym.cli.output import counted, print_scores, report_errors
+from neurosym.data.examples import Example, Invalid
+from neurosym.support.errors import brief, plural
+from neurosym.support.progress import log
 
 
 def evaluate(
@@ -30,7 +34,9 @@ def evaluate(
     scores = {}
     for sources in inputs.sources(loaded.domain):
         examples = loaded.read(sources.questions, scenes=sources.scenes, images=sources.images)
-        predictions = counted(loaded.predict(examples, batch_size=batch_size))
+        predictions = counted(
+            loaded.predict(_warning_of_strangers(examples, loaded), batch_size=batch_size)
+        )
         scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
 
     mean = fmean(each.accuracy for each in scores.values())
@@ -43,6 +49,23 @@ def evaluate(
         if len(scores) > 1:
             print(f"mean of {len(scores)} files: {mean:.2%}")
     return report_errors([error for each in scores.values() for error in each.errors])
+
+
+def _warning_of_strangers(
+    examples: Iterable[Example | Invalid], model: "ns.Model"
+) -> Iterator[Example | Invalid]:
+    """An answer that the model cannot give counts as wrong, but is more likely a mislabelling."""
+    known, strangers = model.network.vocabulary.answers, Counter[str]()
+    for example in examples:
+        if isinstance(example, Example) and example.answer and example.answer not in known:
+            strangers[example.answer] += 1
+        yield example
+    if strangers:
+        count = plural(strangers.total(), "example")
+        log(
+            f"warning: the model cannot give the answers of {count}, "
+            f"such as {brief(list(strangers))}; it knows {brief(list(known))}"
+        )
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -6,9 +6,8 @@ from typing import Annotated, TypeAlias
 import attrs
 import tyro
 
-from neurosym.data.domain import Domain
+from neurosym.data.domain import Domain, locate
 from neurosym.data.examples import Sources
-from neurosym.support.errors import NeurosymError
 
 
 @attrs.frozen(kw_only=True)
@@ -31,12 +30,9 @@ class DataFlags:
 
     def sources(self, domain: Domain) -> list[Sources]:
         """One entry for each questions file."""
-        if self.data is None:
-            files = self.questions or [None]
-            return [Sources(questions=f, scenes=self.scenes, images=self.images) for f in files]
-        if self.questions or self.scenes or self.images:
-            raise NeurosymError("give either --data, or --questions, --scenes and --images")
-        return [domain.locate(self.data, self.split)]
+        files = self.questions or [None]
+        named = [Sources(questions=each, scenes=self.scenes, images=self.images) for each in files]
+        return named if self.data is None else [locate(domain, self.data, self.split, named[0])]
 
 
 Inputs: TypeAlias = Annotated[DataFlags, tyro.conf.arg(name="")]

@@ -4,19 +4,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from neurosym.data.examples import Prediction, Sources
+from neurosym.data.images import IMAGE_SUFFIXES
 from neurosym.data.metrics import Scores, Tally
-from neurosym.support.errors import NeurosymError, plural
+from neurosym.support.errors import NeurosymError, first_few, plural
 from neurosym.support.progress import log, progress_bar
 from neurosym.support.writing import write_records
 
-_ERRORS_SHOWN = 10
+_MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl"
 
 
 def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sources) -> int:
     """Write the file, and return the exit code."""
-    for source in (sources.questions, sources.scenes):
-        if source is not None and source.resolve() == out.resolve():
-            raise NeurosymError("is one of the inputs; choose another --out", at=out)
+    inputs = {source.resolve() for source in (sources.questions, sources.scenes) if source}
+    precious = out.name in _MODEL_FILES or out.suffix.lower() in {".safetensors", *IMAGE_SUFFIXES}
+    if out.exists() and (precious or out.resolve() in inputs):
+        raise NeurosymError("is one of the inputs, or of their kind; choose another --out", at=out)
     errors: list[str] = []
     total = 0
 
@@ -40,10 +42,8 @@ def counted(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
 
 def report_errors(errors: list[str]) -> int:
     """Log the first errors, and return the exit code."""
-    for error in errors[:_ERRORS_SHOWN]:
-        log(error)
     if errors:
-        log(f"{plural(len(errors), 'record')} could not run")
+        log(f"{first_few(errors)}\n{plural(len(errors), 'record')} could not run")
     return 1 if errors else 0
 
 

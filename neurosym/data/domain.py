@@ -32,11 +32,13 @@ class Domain:
     Attributes:
         language: The name of the language in which it generates programs.
         semantics: A function for each operation, for the symbolic executor.
+        answers: Its answers in order, if the language leaves them open.
         needs_questions: False where a folder of images is a whole dataset.
     """
 
     language: str = ""
     semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
+    answers: tuple[str, ...] = ()
     needs_questions: bool = True
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
@@ -108,3 +110,10 @@ class Domain:
 
     def _lacks(self, what: str) -> NeurosymError:
         return NeurosymError(f"the domain {type(self).__name__} lacks {what}")
+
+
+def locate(domain: Domain, folder: Path, split: str, also_named: Sources) -> Sources:
+    """The files of ``--data``, which stands in place of files named one by one."""
+    if also_named != Sources():
+        raise NeurosymError("give either --data, or --questions, --scenes and --images")
+    return domain.locate(folder, split)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from neurosym.data.examples import Example, Sources
-from neurosym.data.images import list_images, load_image
+from neurosym.data.images import list_images
 from neurosym.data.noise import Pixels
 from neurosym.support.errors import NeurosymError
 
@@ -20,6 +20,8 @@ def read_folder(sources: Sources) -> Iterator[Example]:
     """An example's id is its file's path within the folder."""
     if sources.images is None:
         raise NeurosymError("this model reads a folder of images; give it with --images")
+    if unused := sources.questions or sources.scenes:
+        raise NeurosymError("this model reads a folder of images, and nothing else", at=unused)
     for path in list_images(sources.images):
         name = path.relative_to(sources.images)
         label = _label(name)
@@ -44,12 +46,6 @@ def write_folder(folder: Path, samples: Iterable[tuple[str | None, Pixels]]) -> 
     for number, (label, ink) in enumerate(samples):
         grey = np.round(255 * (1 - ink)).astype(np.uint8)
         Image.fromarray(grey).save(folder / f"sample_{label}_{number:04d}.png")
-
-
-def load_ink(path: Path, size: tuple[int, int]) -> Pixels:
-    """``(row, column)`` from 0 to 1. The ground is whichever of dark and light there is more of."""
-    light = load_image(path, size, "L").astype(np.float32) / np.float32(255)
-    return 1 - light if light.mean() > 0.5 else light
 
 
 def _label(name: Path) -> str | None:

@@ -2,7 +2,6 @@
 
 import warnings
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from PIL import Image, ImageOps
 from neurosym.support.errors import NeurosymError, RecordError
 
 MAX_PIXELS = 50_000_000
-_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -21,7 +20,7 @@ def list_images(folder: Path) -> list[Path]:
     found = [
         path
         for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked classes
-        if path.suffix.lower() in _SUFFIXES
+        if path.suffix.lower() in IMAGE_SUFFIXES
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     if not found:
@@ -29,23 +28,12 @@ def list_images(folder: Path) -> list[Path]:
     return found
 
 
-def load_image(
-    path: Path, size: tuple[int, int] | None = None, mode: Literal["RGB", "L"] = "RGB"
-) -> NDArray[np.uint8]:
-    """``(row, column, 3)`` bytes, or ``(row, column)`` in mode "L"; upright, on white.
-
-    Args:
-        path: The file.
-        size: The (width, height) to resize to.
-        mode: Colour or grey.
-    """
+def load_image(path: Path, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """``(row, column, 3)`` bytes, upright and on white, resized to (width, height)."""
     image = open_image(path)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert(mode)
-    if size is not None and image.size != size:
-        image = image.resize(size, Image.Resampling.BILINEAR)
-    return np.asarray(image)
+    return np.asarray(image.convert("RGB").resize(size, Image.Resampling.BILINEAR))
 
 
 def open_image(path: Path) -> Image.Image:
@@ -59,6 +47,8 @@ def open_image(path: Path) -> Image.Image:
         raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
         raise RecordError(f"{path} is not a readable image ({error})") from None
-    if image.mode.startswith("I;16"):  # a plain conversion would clip it to white
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode == "F" or image.mode.startswith("I"):  # a plain conversion would clip these
+        values = np.nan_to_num(np.asarray(image, np.float64))
+        white = next((top for top in (1, 255, 65535) if values.max() <= top), values.max())
+        return Image.fromarray(np.rint(255 * values.clip(0) / white).astype(np.uint8))
     return image

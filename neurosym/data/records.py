@@ -1,9 +1,10 @@
 """Stream the records of a JSON file of any size, whichever way it is laid out."""
 
 import itertools
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import NamedTuple, TextIO, TypeAlias
 
 import ijson
 
@@ -25,17 +26,19 @@ def read_records(path: Path, wrapper: str, *, marks: tuple[str, ...]) -> Iterato
     count = 0
     try:
         prefix = _locate(path, wrapper, marks)
+        by_line = not prefix and not isinstance(_first_line(path), _Unreadable)
         with open_text(path) as file:
-            for record in ijson.items(_Utf8(file), prefix, multiple_values=True, use_float=True):
+            whole = ijson.items(_Utf8(file), prefix, multiple_values=True, use_float=True)
+            for record in _lines(file) if by_line else whole:
                 yield record
                 count += 1
     except ijson.JSONError as error:
-        detail = error.args[0].decode() if isinstance(error.args[0], bytes) else str(error)
+        raw = error.args[0]
+        detail = raw.decode(errors="replace") if isinstance(raw, bytes) else str(raw)
         cause = "is cut short" if "EOF" in detail or "Incomplete" in detail else "is not valid"
-        raise NeurosymError(
-            f"the JSON {cause} after {plural(count, 'whole record')} ({detail.splitlines()[0]})",
-            at=path,
-        ) from None
+        near = " ".join(detail.partition("(right here)")[0].split())
+        message = f"the JSON {cause} after {plural(count, 'whole record')} ({near})"
+        raise NeurosymError(message, at=path) from None
     if not count:
         raise NeurosymError(f"the file holds no {wrapper}", at=path)
 
@@ -47,6 +50,8 @@ def looks_like_json(path: Path) -> bool:
 
 
 def as_record(value: object) -> Record:
+    if isinstance(value, _Unreadable):
+        raise RecordError(value.cause)
     if not isinstance(value, dict):
         raise RecordError(f"expected a JSON object, found {brief(value)}")
     return value
@@ -72,6 +77,28 @@ def lookup(record: Record, *names: str) -> object:
             return value
     folded = {fold(key): value for key, value in record.items()}
     return next((folded[name] for name in names if folded.get(name) is not None), None)
+
+
+class _Unreadable(NamedTuple):
+    """Stands for a broken line of JSON Lines, which fails alone."""
+
+    cause: str
+
+
+def _lines(file: TextIO) -> Iterator[object]:
+    for number, line in enumerate(file, 1):
+        if line.strip():
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError) as error:
+                yield _Unreadable(
+                    f"line {number} is not valid JSON ({getattr(error, 'msg', error)})"
+                )
+
+
+def _first_line(path: Path) -> object:
+    with open_text(path) as file:
+        return next(_lines(file))
 
 
 class _Utf8:

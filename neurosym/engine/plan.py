@@ -61,7 +61,8 @@ class Runner(NamedTuple):
         try:
             output = self.module(target)(call, *inputs)
         except Exception as error:
-            error.add_note(f"raised by the module {target.name}, on a batch of {len(call)}")
+            shapes = [tuple(getattr(leaf, "shape", ())) for each in inputs for leaf in leaves(each)]
+            error.add_note(f"raised by the module {target.name}, on inputs of shapes {shapes}")
             raise
         for leaf in leaves(output):
             if not isinstance(leaf, Tensor) or leaf.shape[:1] != (len(call),):

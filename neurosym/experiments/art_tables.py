@@ -1,7 +1,6 @@
 """The ART experiment of Vaishnav and Serre (2022)."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from neurosym.domains.art.problems import TASKS
 from neurosym.experiments.cells import Cell, Test
@@ -20,7 +19,7 @@ def _cells(selection: Selection, seed: int) -> Iterator[Cell]:
             for task in map(str.casefold, selection.tasks or TASKS):
                 data = {"domain_settings": {"holdout": holdout, **glyphs}}
                 yield Cell(
-                    row=f"{Path(model).stem}, m = {holdout}",
+                    row=f"{model}, m = {holdout}",
                     column=task,
                     config=selection.apply(art_model(model, task).updated(data), seed),
                     test=Test(size=selection.test_size),
@@ -32,6 +31,7 @@ ART_TABLES = {
         title="ART, by the number m of glyphs held out",
         corner="model",
         cells=_cells,
+        ignores=("sizes", "even_only"),
         published={
             ("GAMR, m = 95, published", task): each for task, each in zip(TASKS, _GAMR, strict=True)
         },

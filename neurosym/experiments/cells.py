@@ -10,6 +10,7 @@ from pathlib import Path
 import attrs
 
 from neurosym.data.examples import Example, Invalid
+from neurosym.data.images import list_images
 from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Model, load
 from neurosym.pipeline.registries import Registries
@@ -68,7 +69,10 @@ class Workbench:
 
     def measure(self, cell: Cell) -> Result:
         identity = _identity(cell.config), cell.pretraining and _identity(cell.pretraining)
-        path = self.folder / "cells" / f"{_digest([identity, plain(cell.test)])}.json"
+        images = (
+            [_contents(each) for each in list_images(cell.test.images)] if cell.test.images else []
+        )
+        path = self.folder / "cells" / f"{_digest([identity, plain(cell.test), *images])}.json"
         if path.exists():
             data = read_versioned(path, FORMAT_VERSION)
             with located(path):
@@ -119,7 +123,11 @@ def _identity(config: TrainConfig) -> dict[str, object]:
     usual = attrs.asdict(TrainConfig())
     fields = {name: value for name, value in attrs.asdict(config).items() if value != usual[name]}
     files = [Path(name) for name in (config.routine, config.library) if name]
-    return fields | {str(path): path.read_bytes().hex() for path in files if path.is_file()}
+    return fields | {str(path): _contents(path) for path in files if path.is_file()}
+
+
+def _contents(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def _digest(data: object) -> str:

@@ -9,6 +9,7 @@ from neurosym.pipeline.config import TrainConfig
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, located, suggestion
 from neurosym.support.reading import read_toml
+from neurosym.support.resources import expanded
 
 _NAME_OR_PATH = ("language", "library", "routine")
 
@@ -28,7 +29,7 @@ def _load(
 ) -> TrainConfig:
     if isinstance(source, str) and (name := source.strip().casefold()) in PRESETS:
         return PRESETS[name](fold(task or ""))
-    path = folder / Path(source).expanduser()
+    path = folder / expanded(source)
     if not path.is_file():
         hint = "" if path.suffix else suggestion(str(source), PRESETS)
         raise NeurosymError(f"{source} is neither a preset nor a file{hint}")

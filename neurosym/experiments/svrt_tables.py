@@ -1,7 +1,6 @@
 """The SVRT experiments of Vaishnav and Serre (2022)."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import attrs
 
@@ -37,7 +36,7 @@ _NOISE = 0.05
 def _models(selection: Selection, task: str, seed: int, *usual: str) -> dict[str, TrainConfig]:
     """The selected models at the selected sizes, by name."""
     return {
-        Path(model).stem + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
+        model + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
             svrt_model(model, task).updated({"domain_settings": {"samples": size}}), seed
         )
         for model in selection.models or usual or ["mareo"]
@@ -110,6 +109,8 @@ def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
         for name, clean in _models(selection, task, seed).items():
             noisy = clean.updated({"domain_settings": {"gaussian": _NOISE}})
             for column, (trained_on_noise, changes) in conditions.items():
+                if "zoom" in changes and clean.domain_settings.get("view") == "objects":
+                    continue  # an object's encoder takes one size only
                 yield Cell(
                     row=f"{name}, task {task}",
                     column=column,
@@ -123,6 +124,7 @@ SVRT_TABLES = {
         title="SVRT",
         corner="task",
         cells=_by_task,
+        ignores=("holdouts",),
         groups={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
         published={
             ("same-different", "GAMR, published"): 82.1,

@@ -1,6 +1,8 @@
 """From a config to a model with fresh weights."""
 
+import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import attrs
@@ -11,6 +13,7 @@ from neurosym.data.domain import Domain
 from neurosym.data.examples import Example
 from neurosym.engine.blueprint import Part
 from neurosym.engine.library import read_library
+from neurosym.engine.network import Inputs, Network
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
 from neurosym.language.program import Program
@@ -20,7 +23,7 @@ from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Model, ModelSpec
 from neurosym.pipeline.registries import Registries, load_language
 from neurosym.support.conversion import Setting, convert
-from neurosym.support.errors import located
+from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_text
 from neurosym.support.registry import Registry
 from neurosym.support.resources import find
@@ -36,6 +39,11 @@ class ModelBuilder:
         self._config = config
         self._registries = registries
         self.language: Language = load_language(config.language, registries=registries)
+        if (
+            config.task is not None
+            and config.domain_settings.get("task", config.task) != config.task
+        ):
+            raise NeurosymError("give the task with --task, not among the domain's settings")
         task = {} if config.task is None else {"task": config.task}
         self.domain: Domain
         self.domain, self._domain_part = _make(
@@ -65,7 +73,9 @@ class ModelBuilder:
         return Preparer(
             domain=self.domain,
             schema=schema,
-            vocabulary=known.extended(schema, words=sorted(words), answers=sorted(answers)),
+            vocabulary=known.extended(
+                schema, words=sorted(words), answers=[*self.domain.answers, *sorted(answers)]
+            ),
             image_size=self.encoder.image_size,
             routine=self._routine,
             supervision=self._config.supervision,
@@ -90,7 +100,7 @@ class ModelBuilder:
             **settings,
         )
         with located(sample.place):
-            network.eval()(encoded, batch.programs)
+            _rehearse(network, encoded, batch.programs)
         spec = ModelSpec(
             language=self.language.spec,
             domain=self._domain_part,
@@ -111,7 +121,22 @@ class ModelBuilder:
         text = read_text(path)
         with located(path):
             parameters = convert(self._config.parameters, dict[str, int])
-            return self.language.parse(text, {**self.domain.routine_parameters(), **parameters})
+            decided = self.domain.routine_parameters()
+            if clash := decided.keys() & parameters.keys():
+                raise NeurosymError(f"the data decides the parameter {min(clash)}; do not set it")
+            return self.language.parse(text, {**decided, **parameters})
+
+
+def _rehearse(network: Network, inputs: Inputs, programs: Sequence[Program]) -> None:
+    """Types say nothing of sizes, so a well-typed routine or a setting may still not fit."""
+    try:
+        network.eval()(inputs, programs)
+    except (RuntimeError, IndexError, TypeError, AssertionError) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        frame = [each for each in frames if "torch" not in Path(each.filename).parts][-1]
+        notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
+        place = f"{frame.filename}, line {frame.lineno}"
+        raise NeurosymError(f"the model cannot run: {error}{notes} ({place})") from error
 
 
 def _make(

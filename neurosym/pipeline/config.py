@@ -13,7 +13,7 @@ _TABLE_OWNERS = {
     "settings": None,
     "encoder_settings": "encoder",
     "domain_settings": "domain",
-    "parameters": "routine",
+    "parameters": None,
 }
 
 
@@ -74,7 +74,8 @@ class TrainConfig(Recipe):
     def updated(self, changes: Mapping[str, object]) -> "TrainConfig":
         """A copy with some fields changed, read as a config file's values are.
 
-        A table of settings is merged into the old one, unless what it was for is replaced too.
+        A table of settings is merged into the old one, unless its encoder or domain is replaced
+        too. An empty string removes a setting.
         """
         changes = {fold(key): value for key, value in changes.items()}
         fields = attrs.asdict(self) | changes
@@ -82,5 +83,6 @@ class TrainConfig(Recipe):
             replaced = owner and fold(fields[owner]) != fold(getattr(self, owner))
             if isinstance(given := changes.get(table, {}), Mapping):
                 old = {} if replaced else getattr(self, table)
-                fields[table] = old | {fold(key): value for key, value in given.items()}
+                merged = old | {fold(key): value for key, value in given.items()}
+                fields[table] = {key: value for key, value in merged.items() if value != ""}
         return convert(fields, TrainConfig)

@@ -137,7 +137,10 @@ class Model(nn.Module):
             self.language.schema.answer_type(program)
         if self.training:
             self.eval()
-        choices = self(batch.inputs, batch.programs).argmax(-1).tolist()
+        logits = self(batch.inputs, batch.programs)
+        if not logits.isfinite().all():
+            raise RecordError("the network's output is not finite; are its numbers in range?")
+        choices = logits.argmax(-1).tolist()
         return [self.network.vocabulary.answers[choice] for choice in choices]
 
 

@@ -9,7 +9,7 @@ from neurosym.data.examples import Example
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.pipeline.building import ModelBuilder
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.model import Model, load
+from neurosym.pipeline.model import Model, ModelSpec, load
 from neurosym.pipeline.registries import Registries
 from neurosym.pipeline.training_data import checked_data, generated_data, read_files
 from neurosym.support.conversion import convert, plain
@@ -60,12 +60,17 @@ def train(
     batches = Batches(data.stream, prepare, config)
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
 
-    if not run.step:
+    description = {"config": plain(config), "model": plain(model.spec)}
+    if run.step:
+        _require_same_model(run, model)
+    else:
         model.encoder.fetch_weights()
         if donor:
             _inherit(donor, model, config)
     freeze(model, config.freeze)
     trainable = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+    settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
+    log(f"domain {model.spec.domain.kind}: {settings}")
     log(f"training {plural(trainable, 'parameter')} on {target}")
     model.to(target)
     fit(
@@ -73,7 +78,7 @@ def train(
         batches,
         validate=lambda: model.evaluate(data.validation, batch_size=config.batch_size).accuracy,
         run=run,
-        description={"config": plain(config), "model": plain(model.spec)},
+        description=description,
         device=target,
     )
     return load(out, device=target, registries=registries)
@@ -96,6 +101,17 @@ def _open_run(folder: Path, config: TrainConfig, resume: bool) -> Run:
                     at=folder,
                 )
     return run
+
+
+def _require_same_model(run: Run, model: Model) -> None:
+    """The config names files, which may have been edited since."""
+    stored = run.checkpoint(run.pointers.last).manifest.get("model")
+    with located(run.folder):
+        if convert(stored, ModelSpec) != convert(plain(model.spec), ModelSpec):
+            raise NeurosymError(
+                "its routine, library, language or vocabulary has changed since it was started; "
+                "to train on from its weights, use --init-from"
+            )
 
 
 def _inherit(donor: Model, model: Model, config: TrainConfig) -> None:

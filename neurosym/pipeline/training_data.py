@@ -6,17 +6,15 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from neurosym.data.batching import Preparer
-from neurosym.data.domain import Domain
+from neurosym.data.domain import Domain, locate
 from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.language.language import Language
 from neurosym.nn.encoders import Encoder
 from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import sources_for
-from neurosym.support.errors import NeurosymError, RecordError, plural
+from neurosym.support.errors import NeurosymError, RecordError, first_few, plural
 from neurosym.support.progress import log, progress_bar
-
-_ERRORS_SHOWN = 10
 
 
 @attrs.frozen(kw_only=True)
@@ -51,9 +49,7 @@ def read_files(
         images=config.validation_images,
     )
     if config.data is not None:
-        if train != Sources():
-            raise NeurosymError("give either --data, or --questions, --scenes and --images")
-        train = domain.locate(config.data, "train")
+        train = locate(domain, config.data, "train", train)
         validation = domain.locate(config.data, "val") if validation == Sources() else validation
     if train == Sources():
         if validation != Sources():
@@ -109,7 +105,7 @@ def _usable(
                 usable.append(record)
     if errors:
         count = f"{len(errors):,} of {plural(len(usable) + len(errors), 'record')}"
-        listed = "\n".join(errors[:_ERRORS_SHOWN] + ["..."] * (len(errors) > _ERRORS_SHOWN))
+        listed = first_few(errors)
         if not usable or not config.skip_invalid:
             advice = "; fix them, or pass --skip-invalid" if usable else ""
             raise NeurosymError(f"{count} cannot be used{advice}\n{listed}")

@@ -10,6 +10,7 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn
 
 from neurosym.support.errors import NeurosymError, brief, suggestion
+from neurosym.support.resources import expanded
 
 T = TypeVar("T")
 Setting: TypeAlias = bool | int | float | str | Sequence[int | float | str] | None
@@ -140,7 +141,7 @@ _converter.register_structure_hook(bool, lambda value, _: _to_bool(value))
 _converter.register_structure_hook(int, lambda value, _: to_int(value))
 _converter.register_structure_hook(float, lambda value, _: to_float(value))
 _converter.register_structure_hook(str, lambda value, _: _to_str(value))
-_converter.register_structure_hook(Path, lambda value, _: Path(_to_str(value)).expanduser())
+_converter.register_structure_hook(Path, lambda value, _: expanded(_to_str(value)))
 _converter.register_structure_hook_func(lambda target: target == Setting, _to_setting)
 _converter.register_structure_hook_func(_is_choice, _to_choice)
 _converter.register_structure_hook_func(_is_sequence, _to_sequence)

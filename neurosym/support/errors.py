@@ -1,8 +1,12 @@
 """The errors that a user can cause, and so can fix. Anything else is a bug and is not caught."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+_shallow = reprlib.Repr()  # does not recurse without limit
+_shallow.maxstring = 60
 
 
 class NeurosymError(Exception):
@@ -54,9 +58,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def brief(value: object, limit: int = 60) -> str:
     """A user's value, quoted and cut short enough for a message."""
-    text = repr(value)
+    text = _shallow.repr(value)
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(messages: Sequence[str], limit: int = 10) -> str:
+    return "\n".join([*messages[:limit], *["..."] * (len(messages) > limit)])

@@ -46,7 +46,7 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, object]:
     try:
         return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise NeurosymError(f"not valid TOML: {error}", at=path) from None
 
 
@@ -54,7 +54,7 @@ def read_json(path: Path) -> object:
     """A small JSON file, whole."""
     try:
         return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise NeurosymError(f"not valid JSON: {error}", at=path) from None
 
 

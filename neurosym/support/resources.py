@@ -1,5 +1,6 @@
 """Where grammars, libraries and programs are found: by a registered name, or by path."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +16,16 @@ def data_folder(name: str) -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent / name
 
 
+def expanded(path: str | Path) -> Path:
+    """Unlike `Path.expanduser`, it leaves the name of an unknown user as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def find(source: str | Path, known: Registry[Path], *, beside: Path | None = None) -> Path:
     """The file that ``source`` names. A relative path starts at the file ``beside``, if given."""
     if isinstance(source, str) and source in known:
         return known[source]
-    path = Path(source).expanduser()
+    path = expanded(source)
     if beside is not None:
         path = beside.parent / path
     if not path.is_file():

@@ -16,8 +16,9 @@ def replacing_file(path: Path) -> Iterator[TextIO]:
     """Write beside ``path``, and take its place only if the block ends without an error."""
     if path.is_dir():
         raise NeurosymError("is a folder; give the name of a file", at=path)
-    if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
-        with write_errors(path), path.open("w", encoding="utf-8") as file:
+    # A pipe must not be renamed over, nor the file that a shell has put behind /dev/stdout.
+    if path.exists() and (not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd")):
+        with write_errors(path), path.open("a", encoding="utf-8") as file:
             yield file
         return
     with _draft(path) as draft, draft.open("w", encoding="utf-8") as file:

@@ -3,7 +3,7 @@
 import gc
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import attrs
@@ -22,7 +22,7 @@ from neurosym.training.run import Run, Saved
 
 
 @attrs.frozen
-class Batches(Dataset[Batch]):
+class Batches:
     """The batch of each step, which follows from the seed and the step alone."""
 
     stream: Stream
@@ -82,8 +82,9 @@ def fit(
                 loss, accuracy = torch.stack(recent).mean(0).tolist()
                 recent.clear()
                 if not math.isfinite(loss):
-                    cause = f"the loss is {loss} by step {step}; try a lower learning rate"
-                    raise NeurosymError(cause, at=run.folder)
+                    cause = f"the loss is {loss} by step {step}"
+                    advice = "check the model, or try a lower learning rate"
+                    raise NeurosymError(f"{cause}; {advice}", at=run.folder)
                 rate, seconds = recipe.rate_at(step - 1), time.perf_counter() - started
                 run.log(step, loss=loss, accuracy=accuracy, learning_rate=rate, seconds=seconds)
                 bar.update(task, description=f"loss {loss:.3f}, accuracy {accuracy:.1%}")
@@ -97,15 +98,31 @@ def fit(
                 run.save(Saved(step=step, validation_accuracy=score), description, tensors)
 
 
-def _load(batches: Batches, first: int, device: torch.device) -> Iterable[Batch]:
-    return DataLoader(
-        batches,
+def _load(batches: Batches, first: int, device: torch.device) -> Iterator[Batch]:
+    for batch in DataLoader(
+        _ErrorsAsValues(batches),
         sampler=range(first, batches.recipe.steps),
         batch_size=None,
         collate_fn=_unchanged,
         num_workers=batches.recipe.workers,
         pin_memory=device.type == "cuda",
-    )
+    ):
+        if isinstance(batch, NeurosymError):
+            raise batch
+        yield batch
+
+
+@attrs.frozen
+class _ErrorsAsValues(Dataset[Batch | NeurosymError]):
+    """An error that a worker raises would come back with its traceback for a message."""
+
+    batches: Batches
+
+    def __getitem__(self, step: int) -> Batch | NeurosymError:
+        try:
+            return self.batches[step]
+        except NeurosymError as error:
+            return error
 
 
 def _unchanged(batch: object) -> object:

@@ -86,6 +86,7 @@ def test_a_program_without_a_value_names_the_step(cli, dataset, tmp_path):
     ("spoil", "cause"),
     [
         (lambda s: s["objects"][1].update(color="grey"), "object 1: 'grey' is not a color"),
+        (lambda s: s["objects"][0].update({"3d_coords": [1e30, 0, 0]}), "not finite"),
         (lambda s: s["relationships"]["left"].pop(), "relationships.left has"),
         (lambda s: s["objects"][0].pop("3d_coords"), "object 0 of its scene has no 3d_coords"),
         (lambda s: s.update(objects=s["objects"] * 4, relationships=None), "only 10 slots"),
@@ -205,3 +206,16 @@ def test_nothing_is_overwritten(cli, dataset, tiny_run):
     assert "exists" in cli("generate", "clevr", "--out", dataset.questions.parent, expect=2).err
     assert "inputs" in cli("solve", *dataset.flags, "--out", dataset.questions, expect=2).err
     assert before == (dataset.questions.read_bytes(), (tiny_run / "run.json").read_bytes())
+
+
+def test_predictions_do_not_replace_a_models_files(cli, dataset, tiny_run):
+    cli("predict", tiny_run, *dataset.flags, "--out", tiny_run / "run.json", expect=2)
+    assert "best" in json.loads((tiny_run / "run.json").read_text())
+
+
+def test_a_broken_line_of_json_lines_fails_alone(cli, dataset, tmp_path):
+    lines = [json.dumps(each) for each in dataset.records("questions")[:3]]
+    (tmp_path / "q.jsonl").write_text("\n".join([lines[0], lines[1][:-9], lines[2]]))
+    out = cli("check", tmp_path / "q.jsonl", expect=1).out
+    assert "question 1: line 2 is not valid JSON" in out
+    assert out.endswith("2 valid, 1 invalid\n")

@@ -4,7 +4,8 @@ import pytest
 
 import neurosym as ns
 
-TINY = ["--steps", "2", "--test-size", "4", "--sizes", "4"]
+TINY = ["--steps", "2", "--test-size", "4"]
+FEW = ["--sizes", "4"]
 TABLES = {
     "svrt --tasks 1 --models mareo esbn transformer relation-network": 4,
     "mareo-ablations --tasks 1": 9,
@@ -23,6 +24,7 @@ def out(tmp_path_factory):
 @pytest.mark.parametrize(("command", "cells"), TABLES.items())
 def test_a_table_is_written_and_never_measured_again(cli, out, command, cells):
     name, arguments = command.split()[0], ["reproduce", *command.split(), "--out", out, *TINY]
+    arguments += [] if name == "art" else FEW
     first = cli(*arguments)
     assert first.out in (out / f"{name}.md").read_text()
     assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -33,7 +35,7 @@ def test_a_table_is_written_and_never_measured_again(cli, out, command, cells):
 
 
 def test_composition_tunes_only_the_last_layers(cli, out):
-    cli("reproduce", "composition", "--tasks", 15, "--out", out, *TINY)
+    cli("reproduce", "composition", "--tasks", 15, "--out", out, *TINY, *FEW)
     source, tuned, _ = json.loads((out / "composition.json").read_text())["cells"]
     before, after = (ns.load(out / "runs" / each["run"]).state_dict() for each in (source, tuned))
     moved = {name.rpartition(".")[0] for name in before if not before[name].equal(after[name])}
@@ -48,9 +50,23 @@ def test_a_users_routine_and_images_join_a_table(cli, tmp_path):
     routine.write_text("decide(average(encode[0]()))")
     cli("generate", "svrt", "--count", 10, "--out", tmp_path / "results_problem_1")
     flags = ("--tasks", 1, "--models", routine, "--data", tmp_path, "--even-only", "--seeds", 0, 1)
-    command = ("reproduce", "svrt", "--out", tmp_path / "out", *flags, *TINY)
+    command = ("reproduce", "svrt", "--out", tmp_path / "out", *flags, *TINY, *FEW)
     assert r"a\|$b$" in cli(*command).out
     cells = json.loads((tmp_path / "out/svrt.json").read_text())["cells"]
     assert [(each["seed"], each["examples"]) for each in cells] == [(0, 4), (0, 5), (1, 4), (1, 5)]
     routine.write_text("decide(recall(encode[0]()))")
     assert "training" in cli(*command).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("svrt --tasks 1 99", "no task '99'"),
+        ("svrt --tasks 1 --models mareo nosuch", "nosuch"),
+        ("art --sizes 7", "takes no --sizes"),
+        ("zero-shot --tasks 2", "select no cell"),
+    ],
+)
+def test_a_wrong_flag_is_refused_before_any_training(cli, tmp_path, flags, cause):
+    assert cause in cli("reproduce", *flags.split(), "--out", tmp_path, *TINY, expect=2).err
+    assert not list(tmp_path.iterdir())

@@ -46,12 +46,13 @@ def test_a_folder_for_each_class_and_other_image_forms_just_work(cli, svrt_run, 
         lambda image: image.convert("RGBA"),
         lambda image: image.resize((256, 256), Image.Resampling.NEAREST),
         ImageOps.invert,
+        lambda image: Image.merge("LA", [Image.new("L", image.size, 255), ImageOps.invert(image)]),
     ]
     renamed = {}
     for index, path in enumerate(sorted((tmp_path / "flat").iterdir())):
         name = f"{path.name.split('_')[1]}/{index}.PNG"
         (tmp_path / "classes" / name).parent.mkdir(parents=True, exist_ok=True)
-        forms[index % 3](Image.open(path)).save(tmp_path / "classes" / name)
+        forms[index % len(forms)](Image.open(path)).save(tmp_path / "classes" / name)
         renamed[name] = expected[path.name]
     assert predictions(cli, svrt_run, tmp_path / "classes") == renamed
     assert accuracy(cli, svrt_run, tmp_path / "classes") > 0.9
@@ -126,8 +127,43 @@ def test_the_other_presets_train(cli, tmp_path, preset):
         ("mareo-art --parameters step=2", "did you mean steps?"),
         ("mareo-art --routine esbn", "needs the input 'objects'"),
         ("mareo-art --routine mareo --task id", "candidates"),
+        ("mareo-art --domain-settings task=id", "with --task"),
+        ("mareo-art --task id --parameters candidates=2", "the data decides"),
+        ("mareo-art --task id --routine similarity", "no parameter steps"),
+        ("mareo-art --settings norm_window=3", "raised by the module normalize"),
+        ("mareo-art --structure stack", "the model cannot run"),
         ("mareo-art --supervision steps", "no symbolic semantics"),
     ],
 )
 def test_a_bad_choice_is_explained(cli, tmp_path, flags, cause):
     assert cause in cli("train", *flags.split(), "--out", tmp_path / "run", *TINY, expect=2).err
+
+
+def test_a_presets_parameter_can_be_removed():
+    config = ns.load_config("mareo-art", task="id")
+    assert config.updated({"routine": "mine.routine"}).parameters == {"steps": 6}
+    assert config.updated({"parameters": {"steps": ""}}).parameters == {}
+
+
+def test_resume_notices_an_edited_routine(cli, tmp_path):
+    routine = tmp_path / "mine.routine"
+    command = ("train", "mareo-svrt", "--routine", routine, "--out", tmp_path / "run", "--resume")
+    routine.write_text("decide(average(encode[0]()))")
+    for _ in range(2):
+        cli(*command, *TINY, *FEW)
+    routine.write_text("decide(recall(encode[0]()))")
+    assert "has changed since" in cli(*command, *TINY, *FEW, expect=2).err
+
+
+def test_images_that_cannot_be_what_the_model_expects_are_pointed_out(cli, svrt_run, tmp_path):
+    cli("generate", "svrt", "--count", 2, "--out", tmp_path / "images/inside")
+    for index, path in enumerate(list(tmp_path.rglob("*.png"))):
+        path.rename(path.with_stem(str(index)))
+    Image.new("L", (128, 128), 255).save(tmp_path / "images/blank.png")
+    error = cli("evaluate", svrt_run, "--images", tmp_path / "images", expect=1).err
+    assert "cannot give the answers of 2 examples, such as ['inside']" in error
+    assert "blank.png is blank" in error
+
+    cli("train", "mareo-art", "--out", tmp_path / "art", *TINY)
+    error = cli("evaluate", tmp_path / "art", "--images", tmp_path / "images", expect=1).err
+    assert "has the proportions of 32 x 64" in error

@@ -96,7 +96,12 @@ def test_a_diverging_run_stops(tiny_config, tmp_path):
 def test_a_users_files_can_be_fitted(dataset, tiny_config, tmp_path, supervision, structure):
     few = dataset.changed(tmp_path, questions=dataset.records("questions")[::10])
     changes = {"supervision": supervision, "structure": structure, "library": "shared"}
-    changes |= {"steps": 120, "validate_every": 120, "learning_rate": 0.01, "validation_fraction": 0}
+    changes |= {
+        "steps": 120,
+        "validate_every": 120,
+        "learning_rate": 0.01,
+        "validation_fraction": 0,
+    }
     model = ns.train(tiny_config.updated(changes | few._asdict()), tmp_path / "run")
     assert model.evaluate(model.read(few.questions, scenes=few.scenes)).accuracy == 1
 

@@ -1,6 +1,7 @@
 """ART as a `Domain`."""
 
 import functools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +11,8 @@ from einops import rearrange
 
 from neurosym.data.domain import Arrays, Domain, Split
 from neurosym.data.examples import Example, Sources
-from neurosym.data.folders import load_ink, locate_folder, read_folder, write_folder
+from neurosym.data.folders import locate_folder, read_folder, write_folder
+from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng
 from neurosym.domains.art.augment import redraw
 from neurosym.domains.art.glyphs import SIZE, font_glyphs, read_glyphs
@@ -74,6 +76,7 @@ class Art(Domain):
         require_within("holdout", holdout, 0)
         require_within("splice", splice, 0)
         self._layout = _LAYOUTS[self._task]
+        self.answers = tuple(map(str, range(max(2, self._layout.candidates))))
         self._holdout, self._folder, self._shift = holdout, glyphs, shift
         self._augment, self._splice, self._view = augment, splice, view
         self._noise = Noise(gaussian=gaussian, salt_and_pepper=salt_and_pepper)
@@ -129,7 +132,13 @@ class Art(Domain):
         if example.image is None or self._view == "objects":
             raise RecordError("this model needs each glyph apart, which only generated data has")
         candidates, _, rows, columns = self._layout
-        ink = load_ink(example.image, (candidates * columns * SIZE, rows * SIZE))
+        ink, width, height = load_ink(example.image), candidates * columns * SIZE, rows * SIZE
+        if not math.isclose(ink.shape[1] / ink.shape[0], width / height, rel_tol=0.05):
+            raise RecordError(
+                f"{example.image} is {ink.shape[1]} x {ink.shape[0]}, but a problem of "
+                f"{self._task} has the proportions of {width} x {height}"
+            )
+        ink = resized(ink, width, height)
         return rearrange(
             ink, "row (candidate column) -> candidate row column", candidate=candidates
         )

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from neurosym.data.images import list_images, open_image
+from neurosym.data.ink import grey, ink_of, is_opaque
 from neurosym.data.noise import Pixels
 
 SIZE = 32
@@ -38,15 +39,15 @@ def read_glyphs(folder: Path | str) -> Pixels:
     """
     paths = sorted(list_images(Path(folder)), key=_natural_key)
     images = [open_image(path).convert("RGBA") for path in paths]
-    papers = [_border(_grey(image)).mean() for image in images if _is_opaque(image)]
+    papers = [_border(grey(image)).mean() for image in images if is_opaque(image)]
     light_paper = bool(papers and np.mean(papers) > 0.5)
-    return np.stack([_fit(_ink(image, light_paper=light_paper), SIZE) for image in images])
+    return np.stack([_fit(ink_of(image, light_paper=light_paper), SIZE) for image in images])
 
 
 def _draw(character: str, font: ImageFont.FreeTypeFont) -> Pixels:
     canvas = Image.new("L", (6 * SIZE, 6 * SIZE))
     ImageDraw.Draw(canvas).text((3 * SIZE, 3 * SIZE), character, fill=255, font=font, anchor="mm")
-    return _grey(canvas.crop(canvas.getbbox()))
+    return grey(canvas.crop(canvas.getbbox()))
 
 
 def _natural_key(path: Path) -> tuple[list[int | str], str]:
@@ -54,28 +55,12 @@ def _natural_key(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _ink(image: Image.Image, *, light_paper: bool) -> Pixels:
-    grey, alpha = _grey(image), _grey(image.getchannel("A"))
-    if not _is_opaque(image):
-        # There is no paper, so imagine the one that the drawing shows best against.
-        light_paper = bool((alpha * (grey - 0.5)).sum() < 0)
-    return alpha * (1 - grey if light_paper else grey)
-
-
 def _fit(ink: Pixels, size: int) -> Pixels:
     """Scale to a square, keeping the proportions."""
     image = Image.fromarray(np.round(255 * ink).astype(np.uint8))
     side = max(image.size)
     square = ImageOps.pad(image, (side, side))
-    return _grey(square.resize((size, size), Image.Resampling.BILINEAR))
-
-
-def _is_opaque(image: Image.Image) -> bool:
-    return bool(_grey(image.getchannel("A")).min() > 0.5)
-
-
-def _grey(image: Image.Image) -> Pixels:
-    return np.asarray(image.convert("L"), dtype=np.float32) / np.float32(255)
+    return grey(square.resize((size, size), Image.Resampling.BILINEAR))
 
 
 def _border(pixels: Pixels) -> Pixels:

@@ -30,7 +30,7 @@ def augment(
     for axis, chance in enumerate((flip_rows, flip_columns)):
         if chance < 0.5:
             moved[axis] = _LAST - moved[axis]
-    if kind == "flips" or not points.size:
+    if kind == "flips":
         return moved
     if upright:
         moved[0] = _placed(moved[0], down)

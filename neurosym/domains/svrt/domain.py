@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from neurosym.data.domain import Arrays, Domain, Split
 from neurosym.data.examples import Example, Sources
-from neurosym.data.folders import load_ink, locate_folder, read_folder, write_folder
+from neurosym.data.folders import locate_folder, read_folder, write_folder
+from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng
 from neurosym.domains.svrt.augment import SIZE, Augmentation, Points, augment
 from neurosym.domains.svrt.generator import LARGEST_SCALE, SMALLEST_SCALE, TASKS, draw
@@ -44,6 +44,7 @@ class Svrt(Domain):
     """
 
     language = "routine"
+    answers = "0", "1"
     needs_questions = False
 
     def __init__(
@@ -83,9 +84,7 @@ class Svrt(Domain):
         apart = self._view == "objects"
         layers = _render(Drawing(points, shapes), self._most_shapes if apart else 1)
         if self._size != SIZE:
-            size = self._size, self._size
-            resized = [np.asarray(Image.fromarray(each).resize(size)) for each in layers]
-            layers = np.stack(resized).clip(0, 1)
+            layers = np.stack([resized(each, self._size, self._size) for each in layers])
         return {self._view: self._noise(layers, rng or own_rng(example))}
 
     def generate(
@@ -108,9 +107,11 @@ class Svrt(Domain):
             return example.scene
         if example.image is None or self._view == "objects":
             raise RecordError("this model needs each shape apart, which only generated data has")
-        ink = load_ink(example.image, (SIZE, SIZE))
+        ink = resized(load_ink(example.image), SIZE, SIZE)
         # Resizing and compression fade the lines, so they are found relative to the darkest ink.
         points = np.array((ink > (ink.max() + ink.min()) / 2).nonzero(), np.float32)
+        if not points.size:
+            raise RecordError(f"{example.image} is blank")
         return Drawing(points, np.zeros(points.shape[1], np.intp))
 
 

@@ -52,6 +52,7 @@ class ContextNorm(nn.Module):
         super().__init__()
         require_positive(width=width, norm_gains=len(norm_gains))
         require_within("norm_window", norm_window, 0)
+        require_within("norm_epsilon", norm_epsilon, 0)
         self.gain = nn.Parameter(torch.tensor(norm_gains).repeat(width)[:width].clone())
         self.bias = nn.Parameter(torch.full((width,), norm_bias))
         self.epsilon = norm_epsilon
