@@ -53,7 +53,8 @@ def mareo(mareo_run):
 def chooser(trained, tmp_path_factory):
     routine = tmp_path_factory.mktemp("routines") / "look.routine"
     routine.write_text(LOOK_AND_CHOOSE)
-    run = trained("mareo-art", "dist3", routine=routine, settings={"controller_width": 32})
+    changes = {"settings": {"controller_width": 32}, "parameters": {"steps": ""}}
+    run = trained("mareo-art", "dist3", routine=routine, **changes)
     return ns.load(run, device="cpu")
 
 

@@ -4,7 +4,7 @@ import neurosym as ns
 
 
 def test_a_tmn_learns_to_answer_from_the_scene(tmp_path):
-    changes = {"steps": 250, "batch_size": 32, "validate_every": 250, "validation_size": 32}
+    changes = {"steps": 400, "batch_size": 32, "validate_every": 400, "validation_size": 32}
     model = ns.train(ns.load_config("clevr-demo").updated(changes), tmp_path)
     examples = model.domain.generate(model.language, "test", 0, 500)
     others = [*examples[250:], *examples[:250]]

@@ -95,10 +95,12 @@ def test_a_diverging_run_stops(tiny_config, tmp_path):
 @pytest.mark.parametrize("structure", ["stack", "tree"])
 def test_a_users_files_can_be_fitted(dataset, tiny_config, tmp_path, supervision, structure):
     few = dataset.changed(tmp_path, questions=dataset.records("questions")[::10])
-    changes = {"supervision": supervision, "structure": structure, "library": "shared"}
+    changes = {"supervision": supervision, "structure": structure}
     changes |= {
-        "steps": 120,
-        "validate_every": 120,
+        "library": "clevr-semantic",
+        "settings": {"width": 32},
+        "steps": 60,
+        "validate_every": 60,
         "learning_rate": 0.01,
         "validation_fraction": 0,
     }
