@@ -65,6 +65,6 @@ class Experiment:
         cells = [cell for seed in selection.seeds for cell in self.cells(selection, seed)]
         if not cells:
             raise NeurosymError(f"the flags select no cell of the table {name}")
-        for cell in cells:
-            ModelBuilder(cell.config, workbench.registries)
+        for config in dict.fromkeys(cell.config for cell in cells):
+            ModelBuilder(config, workbench.registries)
         return list({(cell.row, cell.column, cell.config.seed): cell for cell in cells}.values())

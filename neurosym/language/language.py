@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 import attrs
+import lark
 
 from neurosym.language.builder import MAX_DEPTH, MAX_STEPS, ProgramBuilder
 from neurosym.language.grammar import Grammar
@@ -61,11 +62,12 @@ class Language:
                 f"the program is over the limit of {MAX_CHARACTERS:,} characters; "
                 f"it may have {MAX_STEPS:,} nodes, nested {MAX_DEPTH} deep"
             )
-        grammar, lowering = self.spec.grammar, self._lowering
-        if _is_canonical(text):
-            grammar, lowering = canonical_grammar(), lower_aliases
+        lowering: Lowering = lower_aliases
+        tree = _canonical_tree(text)
+        if tree is None:
+            tree, lowering = self.spec.grammar.parse(text), self._lowering
         builder = self.builder()
-        lowering(Parsed(text=text, tree=grammar.parse(text), parameters=parameters or {}), builder)
+        lowering(Parsed(text=text, tree=tree, parameters=parameters or {}), builder)
         return builder.build()
 
     def builder(self) -> ProgramBuilder:
@@ -81,11 +83,10 @@ def canonical_grammar() -> Grammar:
     return Grammar.read(data_folder("grammars") / "canonical.lark")
 
 
-def _is_canonical(text: str) -> bool:
+def _canonical_tree(text: str) -> lark.ParseTree | None:
     if not _CANONICAL_START.match(text):
-        return False
+        return None
     try:
-        canonical_grammar().parse(text)
+        return canonical_grammar().parse(text)
     except ProgramError:
-        return False
-    return True
+        return None

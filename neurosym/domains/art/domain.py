@@ -2,16 +2,16 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 from einops import rearrange
 
-from neurosym.data.domain import Arrays, Domain, Split
-from neurosym.data.examples import Example, Sources
-from neurosym.data.folders import locate_folder, read_folder, write_folder
+from neurosym.data.domain import Arrays, Split
+from neurosym.data.examples import Example
+from neurosym.data.folders import FolderDomain, write_folder
 from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng
 from neurosym.domains.art.augment import redraw
@@ -39,7 +39,7 @@ _LAYOUTS = {
 }
 
 
-class Art(Domain):
+class Art(FolderDomain):
     """Generates the tasks of Webb et al. (2021). In a file, the candidates lie side by side.
 
     Args:
@@ -53,9 +53,6 @@ class Art(Domain):
         gaussian: The variance of added noise.
         salt_and_pepper: The fraction of pixels that are set to black or white.
     """
-
-    language = "routine"
-    needs_questions = False
 
     def __init__(
         self,
@@ -80,12 +77,6 @@ class Art(Domain):
         self._holdout, self._folder, self._shift = holdout, glyphs, shift
         self._augment, self._splice, self._view = augment, splice, view
         self._noise = Noise(gaussian=gaussian, salt_and_pepper=salt_and_pepper)
-
-    def read(self, sources: Sources, language: Language) -> Iterator[Example]:
-        return read_folder(sources)
-
-    def locate(self, folder: Path, split: str) -> Sources:
-        return locate_folder(folder, split)
 
     def routine_parameters(self) -> Mapping[str, int]:
         if self._view == "objects":

@@ -1,16 +1,16 @@
 """SVRT as a `Domain`."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosym.data.domain import Arrays, Domain, Split
-from neurosym.data.examples import Example, Sources
-from neurosym.data.folders import locate_folder, read_folder, write_folder
+from neurosym.data.domain import Arrays, Split
+from neurosym.data.examples import Example
+from neurosym.data.folders import FolderDomain, write_folder
 from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng
 from neurosym.domains.svrt.augment import SIZE, Augmentation, Points, augment
@@ -29,7 +29,7 @@ class Drawing(NamedTuple):
     shapes: NDArray[np.intp]
 
 
-class Svrt(Domain):
+class Svrt(FolderDomain):
     """Generates the tasks of Fleuret et al. (2011), and reads folders of their images.
 
     Args:
@@ -43,9 +43,7 @@ class Svrt(Domain):
         zoom: Resizes whole images, so that 1.5 gives 192 x 192.
     """
 
-    language = "routine"
     answers = "0", "1"
-    needs_questions = False
 
     def __init__(
         self,
@@ -66,12 +64,6 @@ class Svrt(Domain):
         self._samples, self._augment, self._view = samples, augment, view
         self._scale, self._size = scale, round(zoom * SIZE)
         self._noise = Noise(gaussian=gaussian, salt_and_pepper=salt_and_pepper)
-
-    def read(self, sources: Sources, language: Language) -> Iterator[Example]:
-        return read_folder(sources)
-
-    def locate(self, folder: Path, split: str) -> Sources:
-        return locate_folder(folder, split)
 
     def routine_parameters(self) -> Mapping[str, int]:
         return {"objects": self._most_shapes} if self._view == "objects" else {}
