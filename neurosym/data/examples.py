@@ -29,6 +29,7 @@ class Example:
     Attributes:
         id: What its prediction is filed under.
         place: Its file and record, for messages.
+        question: Its text, if known.
         program: Its program. None means the model's own routine.
         answer: The right answer, if known. Only losses and metrics read it.
         category: Its question type, for metrics.
@@ -39,6 +40,7 @@ class Example:
 
     id: str
     place: str = "generated data"
+    question: str | None = None
     program: Program | None = None
     answer: str | None = None
     category: str = ""
