@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from neurosym.experiments.configs import load_config
     from neurosym.language.interpreter import execute
     from neurosym.language.language import Language
+    from neurosym.language.parsers import ParsedQuestion, QuestionParser
     from neurosym.language.program import Program
     from neurosym.nn.encoders import Encoder
+    from neurosym.pipeline.answer import Answer
     from neurosym.pipeline.composer import compose
     from neurosym.pipeline.config import TrainConfig
-    from neurosym.pipeline.model import Model, load
+    from neurosym.pipeline.loading import load
+    from neurosym.pipeline.model import Model
     from neurosym.pipeline.registries import Registries, load_language
     from neurosym.pipeline.trainer import train
     from neurosym.support.errors import ExecutionError, NeurosymError, ProgramError, RecordError
@@ -35,11 +38,14 @@ _HOMES = {
     "experiments.configs": "load_config",
     "language.interpreter": "execute",
     "language.language": "Language",
+    "language.parsers": "ParsedQuestion QuestionParser",
     "language.program": "Program",
     "nn.encoders": "Encoder",
+    "pipeline.answer": "Answer",
     "pipeline.composer": "compose",
     "pipeline.config": "TrainConfig",
-    "pipeline.model": "Model load",
+    "pipeline.model": "Model",
+    "pipeline.loading": "load",
     "pipeline.registries": "Registries load_language",
     "pipeline.trainer": "train",
     "support.errors": "ExecutionError NeurosymError ProgramError RecordError",
@@ -47,9 +53,10 @@ _HOMES = {
 
 # fmt: off
 __all__ = [
-    "Call", "Domain", "Encoder", "Example", "ExecutionError", "Invalid", "Language", "Model",
-    "ModuleSpec", "Network", "NeurosymError", "Prediction", "Program", "ProgramError",
-    "RecordError", "Registries", "Trace", "TrainConfig", "Vocabulary",
+    "Answer", "Call", "Domain", "Encoder", "Example", "ExecutionError", "Invalid", "Language",
+    "Model", "ModuleSpec", "Network", "NeurosymError", "ParsedQuestion", "Prediction", "Program",
+    "ProgramError", "QuestionParser", "RecordError", "Registries", "Trace", "TrainConfig",
+    "Vocabulary",
     "compose", "execute", "load", "load_config", "load_language", "train",
 ]
 # fmt: on

@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, parse
-from neurosym.cli.inputs import Inputs
+from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
+from neurosym.cli.inputs import Inputs, load_with_parser
 from neurosym.cli.output import counted, print_scores, report_errors
 from neurosym.data.examples import Example, Invalid
 from neurosym.support.errors import brief, plural
@@ -19,6 +19,8 @@ def evaluate(
     *,
     inputs: Inputs,
     json: bool = False,
+    executor: Executor = "neural",
+    parser: Parser = None,
     batch_size: int = 64,
     device: Device = None,
     plugin: Plugins = (),
@@ -26,16 +28,19 @@ def evaluate(
     """Score a model, overall and by question type. Several files also get their mean.
 
     Args:
-        model: A run's folder, or a checkpoint.
+        model: A run's folder, a checkpoint, or a shipped model's name.
         json: Print the scores as JSON.
         batch_size: Examples in a forward pass.
     """
-    loaded = ns.load(model, device=device, registries=ns.Registries(plugin))
+    registries = ns.Registries(plugin)
+    loaded, own_parser = load_with_parser(
+        model, parser, device, registries, needed=inputs.from_text
+    )
     scores = {}
     for sources in inputs.sources(loaded.domain):
-        examples = loaded.read(sources.questions, scenes=sources.scenes, images=sources.images)
+        examples = _warning_of_strangers(inputs.read(loaded, sources, executor), loaded)
         predictions = counted(
-            loaded.predict(_warning_of_strangers(examples, loaded), batch_size=batch_size)
+            loaded.predict(examples, executor=executor, parser=own_parser, batch_size=batch_size)
         )
         scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias, TypeVar
 
 import tyro
 
@@ -17,6 +17,14 @@ Plugins: TypeAlias = Annotated[
 ]
 Device: TypeAlias = Annotated[
     str | None, tyro.conf.arg(metavar="NAME", help="By default cuda, then mps, then cpu.")
+]
+Executor: TypeAlias = Annotated[
+    Literal["neural", "symbolic"],
+    tyro.conf.arg(help="Run programs on the network, or exactly, on the objects that are seen."),
+]
+Parser: TypeAlias = Annotated[
+    str | None,
+    tyro.conf.arg(metavar="NAME", help="A registered question parser, in place of the model's."),
 ]
 Settings: TypeAlias = dict[str, Setting]
 

@@ -11,13 +11,15 @@ from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.support.progress import log
 
 COMMANDS = {
-    "demo": "train a small model on generated data, and show it at work",
+    "demo": "answer questions about a rendered scene, and train a tiny MAREO",
+    "ask": "answer one question about one image, and show every step",
     "check": "parse and type-check the programs in a file",
     "solve": "answer questions from scenes with the symbolic executor",
     "generate": "write a generated dataset",
     "train": "train a model from a preset or a config file",
     "predict": "answer questions with a model",
     "evaluate": "score a model, overall and by question type",
+    "parse": "turn questions into programs",
     "explain": "draw where a routine model looks, and which pixels decide its answer",
     "reproduce": "run one of the papers' experiments",
 }

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
+import neurosym as ns
 from neurosym.data.examples import Prediction, Sources
 from neurosym.data.images import IMAGE_SUFFIXES
 from neurosym.data.metrics import Scores, Tally
@@ -10,15 +12,20 @@ from neurosym.support.errors import NeurosymError, first_few, plural
 from neurosym.support.progress import log, progress_bar
 from neurosym.support.writing import write_records
 
+T = TypeVar("T")
+
 _MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl"
+
+
+def require_replaceable(out: Path, *inputs: Path | None) -> None:
+    precious = out.name in _MODEL_FILES or out.suffix.lower() in {".safetensors", *IMAGE_SUFFIXES}
+    if out.exists() and (precious or out.resolve() in {each.resolve() for each in inputs if each}):
+        raise NeurosymError("is one of the inputs, or of their kind; write to another file", at=out)
 
 
 def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sources) -> int:
     """Write the file, and return the exit code."""
-    inputs = {source.resolve() for source in (sources.questions, sources.scenes) if source}
-    precious = out.name in _MODEL_FILES or out.suffix.lower() in {".safetensors", *IMAGE_SUFFIXES}
-    if out.exists() and (precious or out.resolve() in inputs):
-        raise NeurosymError("is one of the inputs, or of their kind; choose another --out", at=out)
+    require_replaceable(out, sources.questions, sources.scenes)
     errors: list[str] = []
     total = 0
 
@@ -35,9 +42,9 @@ def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sour
     return report_errors(errors)
 
 
-def counted(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+def counted(results: Iterable[T], doing: str = "answering") -> Iterator[T]:
     with progress_bar() as bar:
-        yield from bar.track(predictions, description="answering")
+        yield from bar.track(results, description=doing)
 
 
 def report_errors(errors: list[str]) -> int:
@@ -45,6 +52,21 @@ def report_errors(errors: list[str]) -> int:
     if errors:
         log(f"{first_few(errors)}\n{plural(len(errors), 'record')} could not run")
     return 1 if errors else 0
+
+
+def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
+    """The program with each step's value, any warnings, and last the answer alone."""
+    lines = [f"s{index} = {step}" for index, step in enumerate(answer.program.steps)]
+    width = max(map(len, lines))
+    for index, line in enumerate(lines if steps else ()):
+        value, shown = answer.values[index], answer.describe(index)
+        if isinstance(value, frozenset) and len(value) > 2:
+            shown = f"objects {', '.join(map(str, sorted(value)))}"
+        mark = "  <- the true scene first differs here" * (index == answer.first_disagreement)
+        print(f"  {line:<{width}}  {shown}{mark}", flush=True)
+    for warning in answer.warnings:
+        log(f"warning: {warning}")
+    print(answer.answer)
 
 
 def print_scores(title: str, scores: Scores) -> None:

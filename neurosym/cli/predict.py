@@ -1,13 +1,10 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, parse
-from neurosym.cli.inputs import Inputs
+from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
+from neurosym.cli.inputs import Inputs, load_with_parser
 from neurosym.cli.output import save_predictions
-from neurosym.data.examples import Sources
-from neurosym.pipeline.symbolic import solve
 from neurosym.support.errors import NeurosymError
 
 
@@ -17,7 +14,8 @@ def predict(
     *,
     inputs: Inputs,
     out: Path,
-    executor: Literal["neural", "symbolic"] = "neural",
+    executor: Executor = "neural",
+    parser: Parser = None,
     batch_size: int = 64,
     device: Device = None,
     plugin: Plugins = (),
@@ -25,23 +23,22 @@ def predict(
     """Answer questions with a model.
 
     Args:
-        model: A run's folder, or a checkpoint.
+        model: A run's folder, a checkpoint, or a shipped model's name.
         out: Where to write the predictions.
-        executor: Run the programs on the network, or on the scenes.
         batch_size: Examples in a forward pass.
     """
-    loaded = ns.load(model, device=device, registries=ns.Registries(plugin))
+    registries = ns.Registries(plugin)
+    loaded, own_parser = load_with_parser(
+        model, parser, device, registries, needed=inputs.from_text
+    )
     sources, *others = inputs.sources(loaded.domain)
     if others:
         raise NeurosymError("predict takes one questions file")
-    if executor == "neural":
-        examples = loaded.read(sources.questions, scenes=sources.scenes, images=sources.images)
-        return save_predictions(loaded.predict(examples, batch_size=batch_size), out, sources)
-    if sources.scenes is None:
-        raise NeurosymError("the symbolic executor reads scenes; give their file with --scenes")
-    sources = Sources(questions=sources.questions, scenes=sources.scenes)
-    examples = loaded.domain.read(sources, loaded.language)
-    return save_predictions(solve(examples, loaded.language, loaded.domain), out, sources)
+    examples = inputs.read(loaded, sources, executor)
+    predictions = loaded.predict(
+        examples, executor=executor, parser=own_parser, batch_size=batch_size
+    )
+    return save_predictions(predictions, out, sources)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -25,6 +25,12 @@ def spell(value: object, known: Collection[str] = ()) -> str:
     return text
 
 
+def unspell(answer: str) -> str | int:
+    """The inverse of `spell`, for truth values and whole numbers."""
+    truth = {"yes": True, "true": True, "no": False, "false": False}
+    return truth.get(answer, int(answer) if answer.isdecimal() else answer)
+
+
 def _whole_number(text: str) -> str | None:
     try:
         return str(to_int(text))

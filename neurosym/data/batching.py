@@ -1,8 +1,7 @@
 """From examples to padded tensors."""
 
-import functools
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, TypeAlias, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -12,19 +11,16 @@ from torch import Tensor
 
 from neurosym.data.answers import spell
 from neurosym.data.domain import Arrays, Domain
-from neurosym.data.examples import Example
+from neurosym.data.examples import Example, Supervision
 from neurosym.data.images import load_image
+from neurosym.data.wear import worn
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.interpreter import execute
 from neurosym.language.program import Program
 from neurosym.language.signatures import CLASS_READOUT, Schema
 from neurosym.support.errors import RecordError, brief, located
 
-Supervision: TypeAlias = Literal["answer", "steps"]
 NO_TARGET = -100  # what torch's cross-entropy ignores
-
-# A file asks several questions of each image, and decoding costs more than a small CNN does.
-_cached_image = functools.lru_cache(maxsize=1024)(load_image)
 
 
 class Batch(NamedTuple):
@@ -33,18 +29,33 @@ class Batch(NamedTuple):
     - ``answers``, ``(batch,)``;
     - with step supervision, ``classes``, ``(batch, step)``, and the boolean ``members``,
       ``(batch, step, object)``;
-    - with step supervision on images, the objects' ``centres``, ``(batch, object, 2)``.
+    - with step supervision on images, the objects' ``regions``, ``(batch, object, 3)``;
+    - for a detector, only the ``regions`` and the objects' ``tokens``.
+
+    Examples that show the same image share a row of the ``inputs``. ``shown`` then has each
+    example's row.
     """
 
     inputs: dict[str, Tensor]
     programs: list[Program]
     targets: dict[str, Tensor]
+    shown: Tensor | None = None
 
     def to(self, device: torch.device) -> "Batch":
         def move(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
             return {name: each.to(device, non_blocking=True) for name, each in tensors.items()}
 
-        return Batch(move(self.inputs), self.programs, move(self.targets))
+        shown = None if self.shown is None else self.shown.to(device, non_blocking=True)
+        return Batch(move(self.inputs), self.programs, move(self.targets), shown)
+
+    def encoded(
+        self, encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]]
+    ) -> Mapping[str, Tensor]:
+        """A network's inputs, with a row for each example."""
+        inputs = encoder(self.inputs)
+        if self.shown is None:
+            return inputs
+        return {name: each.index_select(0, self.shown) for name, each in inputs.items()}
 
 
 class Prepared(NamedTuple):
@@ -55,12 +66,18 @@ class Prepared(NamedTuple):
     targets: Arrays
 
 
+Prepare: TypeAlias = Callable[[Example, np.random.Generator | None], Prepared]
+"""The generator is given only in training, for augmentation."""
+
+
 @attrs.frozen(kw_only=True)
 class Preparer:
     """Turns an example into arrays.
 
     Attributes:
         image_size: What the encoder wants. With None, the domain makes the inputs.
+        detects: Whether the encoder's output is the domain's own inputs, so that a scene can
+            stand in for an image.
         routine: The program for examples that have none.
         supervision: The targets to add. With None, no answer is read.
     """
@@ -69,6 +86,7 @@ class Preparer:
     schema: Schema
     vocabulary: Vocabulary
     image_size: tuple[int, int] | None
+    detects: bool = False
     routine: Program | None
     supervision: Supervision | None = None
 
@@ -80,15 +98,19 @@ class Preparer:
             return Prepared(self._inputs(example, rng), program, self._targets(example, program))
 
     def _inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
-        if self.image_size is None:
+        if self.image_size is None or (self.detects and example.image is None):
             return self.domain.inputs(example, rng)
         if example.image is None:
             raise RecordError("the model reads images, and this example has none; give --images")
-        return {"image": _cached_image(example.image, self.image_size)}
+        image = load_image(example.image, self.image_size)
+        return {"image": worn(image, rng) if rng and self.supervision == "objects" else image}
 
     def _targets(self, example: Example, program: Program) -> Arrays:
         if self.supervision is None:
             return {}
+        if self.supervision == "objects":
+            tokens = self.domain.inputs(example, None)["features"]
+            return {"regions": self.domain.object_regions(example.scene), "tokens": tokens}
         if example.answer is None:
             raise RecordError("it has no answer to train on")
         result = self.schema.answer_type(program)
@@ -118,7 +140,7 @@ class Preparer:
         targets: Arrays = {"classes": np.array(classes), "members": members}
         if self.image_size is None:
             return targets
-        return {**targets, "centres": self.domain.object_centres(scene)}
+        return {**targets, "regions": self.domain.object_regions(scene)}
 
 
 def collate(rows: Sequence[Prepared]) -> Batch:
@@ -126,7 +148,11 @@ def collate(rows: Sequence[Prepared]) -> Batch:
         return {name: _padded([each[name] for each in arrays]) for name in arrays[0]}
 
     inputs, programs, targets = zip(*rows, strict=True)
-    return Batch(stacked(inputs), list(programs), stacked(targets))
+    keys = [id(each.get("image", each)) for each in inputs]
+    distinct = dict(zip(keys, inputs, strict=True))
+    places = {key: place for place, key in enumerate(distinct)}
+    shown = torch.tensor([places[key] for key in keys]) if len(places) < len(keys) else None
+    return Batch(stacked(list(distinct.values())), list(programs), stacked(targets), shown)
 
 
 def _padded(arrays: Sequence[NDArray[np.generic]]) -> Tensor:

@@ -1,5 +1,6 @@
 """What the framework needs to know about one kind of data."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -8,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.data.examples import Example, Invalid, Prediction, Sources
-from neurosym.data.joins import ImageIndex, SceneIndex
+from neurosym.data.joins import SCENE_MARKS, ImageIndex, ImageKey, SceneIndex
 from neurosym.data.metrics import Scores, exact_match
-from neurosym.data.questions import read_questions
-from neurosym.data.records import Record, lookup
+from neurosym.data.questions import read_questions, write_programs
+from neurosym.data.records import Record, as_record, lookup, read_records
 from neurosym.data.steps import read_steps
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.language.interpreter import Semantics
 from neurosym.language.language import Language
 from neurosym.language.program import Program
-from neurosym.support.errors import NeurosymError, RecordError, brief
+from neurosym.support.errors import NeurosymError, RecordError, brief, located
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
@@ -32,12 +33,15 @@ class Domain:
     Attributes:
         language: The name of the language in which it generates programs.
         semantics: A function for each operation, for the symbolic executor.
+        guesses: Functions that replace some of those on a detector's scenes, and guess where the
+            exact ones have no value.
         answers: Its answers in order, if the language leaves them open.
         needs_questions: False where a folder of images is a whole dataset.
     """
 
     language: str = ""
     semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
+    guesses: Semantics = {}  # noqa: RUF012
     answers: tuple[str, ...] = ()
     needs_questions: bool = True
 
@@ -47,7 +51,7 @@ class Domain:
             raise NeurosymError("give a questions file with --questions, or a dataset with --data")
         scenes = SceneIndex(sources.scenes, self.read_scene) if sources.scenes else None
         images = ImageIndex(sources.images) if sources.images else None
-        return read_questions(sources.questions, language, self, scenes, images)
+        return read_questions(sources.questions, sources, language, self, scenes, images)
 
     def read_program(self, record: Record, language: Language) -> Program:
         """A question's program: text, or a list of steps. Raises `RecordError` for a bad one."""
@@ -63,6 +67,22 @@ class Domain:
     def read_scene(self, record: Record) -> object:
         """The scene that `semantics` and `inputs` get. Raises `RecordError` for a bad one."""
         return record
+
+    def scene_of(self, path: Path, image: str) -> object:
+        """The scene of the image with this file name, or else the only one in the file."""
+        first, *others = itertools.islice(read_records(path, "scenes", marks=SCENE_MARKS), 2)
+        if others:
+            return SceneIndex(path, self.read_scene).find(
+                ImageKey(image or "an unnamed image", None)
+            )
+        with located(path):
+            return self.read_scene(as_record(first))
+
+    def write_programs(
+        self, questions: Path, out: Path, results: Iterable[Example | Invalid]
+    ) -> None:
+        """Copy a questions file, with the program or the error of each of its examples."""
+        write_programs(questions, out, results)
 
     def locate(self, folder: Path, split: str) -> Sources:
         """One split's files in the dataset's own download layout."""
@@ -83,9 +103,17 @@ class Domain:
         """What a read-out should make of a symbolic value: a class, an index or a set of them."""
         return value
 
-    def object_centres(self, scene: object) -> NDArray[np.float32]:
-        """``(object, 2)``: x and y as fractions of the image, to supervise steps on a grid."""
-        raise self._lacks("object positions, which step supervision on images needs")
+    def object_regions(self, scene: object) -> NDArray[np.float32]:
+        """``(object, 3)``: x and y as fractions of the image, and radius as one of its width."""
+        raise self._lacks("object positions, which supervision on images needs")
+
+    def perceived_scene(self, tokens: NDArray[np.float32]) -> object:
+        """The scene that a detector's tokens describe. It undoes `inputs`."""
+        raise self._lacks("a way to turn detected objects into a scene")
+
+    def object_names(self, scene: object) -> Sequence[str]:
+        """What a report calls the scene's objects. Without names, it gives their numbers."""
+        return ()
 
     def category(self, program: Program) -> str:
         """The question type under which a program is scored."""

@@ -1,10 +1,15 @@
 """What readers and generators give, and what models give back."""
 
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import attrs
 
+from neurosym.data.images import ImageSource
 from neurosym.language.program import Program
+from neurosym.support.errors import RecordError, brief
+
+Supervision: TypeAlias = Literal["answer", "steps", "objects", "programs"]
 
 
 @attrs.frozen(kw_only=True)
@@ -15,11 +20,22 @@ class Sources:
         questions: A file of questions with their programs.
         scenes: A file of the scenes that they ask about.
         images: A folder of the images that they ask about.
+        programs: Whether each question must have its program, may have only its text, or is to
+            be read for its text whatever else it has.
     """
 
     questions: Path | None = None
     scenes: Path | None = None
     images: Path | None = None
+    programs: Literal["required", "optional", "ignored"] = "required"
+
+    def wants_program(self, *, given: bool, text: object) -> bool:
+        """Whether to read a record's program, or else leave its text for a parser."""
+        if self.programs == "required" or (self.programs == "optional" and (given or text is None)):
+            return True
+        if not isinstance(text, str):
+            raise RecordError(f"expected the question's text, found {brief(text)}")
+        return False
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -30,12 +46,12 @@ class Example:
         id: What its prediction is filed under.
         place: Its file and record, for messages.
         question: Its text, if known.
-        program: Its program. None means the model's own routine.
+        program: Its program. With None, the model parses the text, or runs its own routine.
         answer: The right answer, if known. Only losses and metrics read it.
         category: Its question type, for metrics.
         subject: The same for all examples about one scene or image, so that splits keep them whole.
         scene: The domain's symbolic description of what is shown.
-        image: The image file.
+        image: The image file, or an object whose ``draw()`` gives a Pillow image.
     """
 
     id: str
@@ -46,7 +62,7 @@ class Example:
     category: str = ""
     subject: str = ""
     scene: object = None
-    image: Path | None = None
+    image: ImageSource | None = None
 
 
 @attrs.frozen(kw_only=True)

@@ -1,8 +1,13 @@
 """Images in any common format, mode and size."""
 
+import functools
 import warnings
+from collections.abc import Hashable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Protocol, TypeAlias
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
@@ -11,6 +16,23 @@ from neurosym.support.errors import NeurosymError, RecordError
 
 MAX_PIXELS = 50_000_000
 IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+class Drawable(Hashable, Protocol):
+    """An image that is in no file. It must always draw the same."""
+
+    def draw(self) -> Image.Image: ...
+
+
+ImageSource: TypeAlias = Path | Drawable
+
+
+@attrs.frozen(eq=False)
+class InMemory:
+    image: Image.Image
+
+    def draw(self) -> Image.Image:
+        return self.image
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -28,23 +50,44 @@ def list_images(folder: Path) -> list[Path]:
     return found
 
 
-def load_image(path: Path, size: tuple[int, int]) -> NDArray[np.uint8]:
-    """``(row, column, 3)`` bytes, upright and on white, resized to (width, height)."""
-    image = open_image(path)
+def load_image(source: ImageSource, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """``(row, column, 3)`` read-only bytes, upright and on white, resized to (width, height).
+
+    Datasets ask several questions of each image, so a recent one comes back as the same array.
+    """
+    stat = source.stat() if isinstance(source, Path) and source.exists() else None
+    return _resized(source, size, version=stat and (stat.st_mtime_ns, stat.st_size))
+
+
+@functools.lru_cache(maxsize=256)
+def _resized(source: ImageSource, size: tuple[int, int], version: object) -> NDArray[np.uint8]:
+    return np.asarray(open_rgb(source).resize(size, Image.Resampling.BILINEAR))
+
+
+def open_rgb(source: ImageSource) -> Image.Image:
+    image = open_image(source)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("RGB").resize(size, Image.Resampling.BILINEAR))
+    return image.convert("RGB")
 
 
-def open_image(path: Path) -> Image.Image:
+def open_image(source: ImageSource) -> Image.Image:
     """Decoded and upright, with at most 8 bits a channel."""
+    path = source if isinstance(source, Path) else "the image"
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+            file = (
+                stack.enter_context(Image.open(source))
+                if isinstance(source, Path)
+                else source.draw()
+            )
             if file.width * file.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image = ImageOps.exif_transpose(file)
     except Image.DecompressionBombError:
         raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except FileNotFoundError:
+        raise RecordError(f"there is no image file {path}") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
         raise RecordError(f"{path} is not a readable image ({error})") from None
     if image.mode == "F" or image.mode.startswith("I"):  # a plain conversion would clip these

@@ -1,15 +1,13 @@
 """Line drawings and glyphs as ink from 0 to 1, whatever colour their paper is."""
 
-from pathlib import Path
-
 import numpy as np
 from PIL import Image
 
-from neurosym.data.images import open_image
+from neurosym.data.images import ImageSource, open_image
 from neurosym.data.noise import Pixels
 
 
-def load_ink(path: Path) -> Pixels:
+def load_ink(path: ImageSource) -> Pixels:
     """``(row, column)``. The paper is whichever of dark and light there is more of."""
     image = open_image(path).convert("RGBA")
     return ink_of(image, light_paper=bool(grey(image).mean() > 0.5))

@@ -9,6 +9,8 @@ from neurosym.data.images import list_images
 from neurosym.data.records import Record, as_int, as_record, lookup, read_records
 from neurosym.support.errors import RecordError
 
+SCENE_MARKS = "objects", "image_index", "image_filename"
+
 
 class ImageKey(NamedTuple):
     """How a record names its image."""
@@ -40,8 +42,7 @@ class SceneIndex:
         self._by_number: dict[int, list[object]] = {}
         self._nameless: dict[int, list[object]] = {}
         self._lost = ""
-        marks = ("objects", "image_index", "image_filename")
-        for position, value in enumerate(read_records(path, "scenes", marks=marks)):
+        for position, value in enumerate(read_records(path, "scenes", marks=SCENE_MARKS)):
             try:
                 record = as_record(value)
                 key = ImageKey.of(record)

@@ -1,16 +1,18 @@
 """Question files, for any language: records with a program, an answer and an image's name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from neurosym.data.answers import spell
-from neurosym.data.examples import Example, Invalid
+from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.joins import ImageIndex, ImageKey, SceneIndex
 from neurosym.data.records import as_record, lookup, read_records
+from neurosym.data.steps import write_steps
 from neurosym.language.language import Language
-from neurosym.support.conversion import to_int
+from neurosym.support.conversion import fold, to_int
 from neurosym.support.errors import RecordError, located
+from neurosym.support.writing import write_records
 
 if TYPE_CHECKING:
     from neurosym.data.domain import Domain
@@ -20,6 +22,7 @@ _MARKS = ("program", "question", "question_index", "image_index", "image_filenam
 
 def read_questions(
     path: Path,
+    sources: Sources,
     language: Language,
     domain: "Domain",
     scenes: SceneIndex | None = None,
@@ -31,17 +34,20 @@ def read_questions(
         try:
             with located(place):
                 record = as_record(value)
-                program = domain.read_program(record, language)
-                category = domain.category(program)
-                key = ImageKey.of(record) if scenes or images else ImageKey(None, None)
+                question, program = lookup(record, "question"), None
+                if sources.wants_program(given=bool(lookup(record, "program")), text=question):
+                    program = domain.read_program(record, language)
+                    category = domain.category(program)
+                key = ImageKey.of(record) if scenes or images else ImageKey(identifier, None)
                 answer = lookup(record, "answer")
-                answers = language.schema.types[program.result_type].values
+                answers = language.schema.types[program.result_type].values if program else ()
                 example = Example(
                     id=identifier,
                     place=place,
+                    question=question if isinstance(question, str) else None,
                     program=program,
                     answer=None if answer is None else spell(answer, answers) or None,
-                    category=category,
+                    category=category if program else "",
                     subject=str(key),
                     scene=scenes.find(key) if scenes else None,
                     image=images.find(key) if images else None,
@@ -50,6 +56,18 @@ def read_questions(
             yield Invalid(id=identifier, error=str(error), category=category)
         else:
             yield example
+
+
+def write_programs(path: Path, out: Path, results: Iterable[Example | Invalid]) -> None:
+    def changed(value: object, result: Example | Invalid) -> object:
+        fields = value.items() if isinstance(value, dict) else ()
+        record = {key: each for key, each in fields if fold(key) not in ("program", "error")}
+        if isinstance(result, Invalid):
+            return record | {"program": None, "error": result.error}
+        return record | {"program": result.program and write_steps(result.program)}
+
+    records = map(changed, read_records(path, "questions", marks=_MARKS), results)
+    write_records(out, records, key="questions", info={"programs": "predicted", "from": path.name})
 
 
 def _identifier(record: object, position: int) -> str:

@@ -1,6 +1,7 @@
 """The `nn.Module` that runs any program of a language."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias, overload
 
 import torch
@@ -8,14 +9,16 @@ from torch import Tensor, nn
 
 from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.module import ModuleKind, ModuleSpec
-from neurosym.engine.plan import Outcome, Planner, Runner, Target
+from neurosym.engine.plan import Outcome, Plan, Planner, Runner, Target
 from neurosym.engine.reference import run_one_by_one
 from neurosym.engine.scheduler import run_batched
 from neurosym.engine.structures import Structure
 from neurosym.engine.trace import Trace, assemble_traces
+from neurosym.engine.values import Value
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.registry import Registry
 from neurosym.support.settings import construct
@@ -123,7 +126,8 @@ class Network(nn.Module):
         if len(kinds := {self._planner.readout(program) for program in programs}) > 1:
             mixed = " and ".join(sorted(kinds))
             raise NeurosymError(f"one batch cannot mix results that are read as {mixed}")
-        outcomes = self._run(inputs, programs, steps=steps, reference=reference, tracing=False)
+        executor = run_one_by_one if reference else run_batched
+        outcomes = self._run(inputs, programs, executor, steps=steps, tracing=False)
         answers = _joined([each for each in outcomes if each.target.role == "answer"])
         logits = answers.logits.index_select(0, answers.examples.argsort())
         if not steps:
@@ -139,9 +143,17 @@ class Network(nn.Module):
             penalty=torch.stack(penalties).sum() if penalties else logits.new_zeros(()),
         )
 
-    def trace(self, inputs: Inputs, programs: Sequence[Program]) -> list[Trace]:
-        """Run as `forward` does, and keep each step's output, read-out and attention."""
-        outcomes = self._run(inputs, programs, steps=True, reference=False, tracing=True)
+    def trace(
+        self, inputs: Inputs, programs: Sequence[Program], *, replace: Mapping[int, Value] = {}
+    ) -> list[Trace]:
+        """Run as `forward` does, and keep each step's output, read-out and attention.
+
+        ``replace`` gives some steps, by index, another output, shaped as in a `Trace`.
+        """
+        for index in replace:
+            require_within("a replaced step", index, 0, min(map(len, programs), default=0))
+        executor = partial(run_one_by_one, given=replace) if replace else run_batched
+        outcomes = self._run(inputs, programs, executor, steps=True, tracing=True)
         return assemble_traces(programs, outcomes)
 
     def module(self, name: str) -> nn.Module:
@@ -152,9 +164,9 @@ class Network(nn.Module):
         self,
         inputs: Inputs,
         programs: Sequence[Program],
+        executor: Callable[[Sequence[Plan], Runner, torch.device], list[Outcome]],
         *,
         steps: bool,
-        reference: bool,
         tracing: bool,
     ) -> list[Outcome]:
         named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
@@ -170,7 +182,7 @@ class Network(nn.Module):
         for index, program in enumerate(programs):
             examples.setdefault(program, []).append(index)
         plans = [self._planner.plan(*each, read_steps=steps) for each in examples.items()]
-        return (run_one_by_one if reference else run_batched)(plans, runner, device)
+        return executor(plans, runner, device)
 
     def _callee(self, target: Target) -> nn.Module:
         if target.role == "stem" and self.stem is not None:

@@ -46,6 +46,11 @@ def row(value: Value, index: int) -> Value:
     return _like(value, (row(field, index) for field in value))
 
 
+def as_batch(value: Value) -> Value:
+    """The inverse of `row`."""
+    return value[None] if isinstance(value, Tensor) else _like(value, map(as_batch, value))
+
+
 def layout(value: Value) -> Hashable:
     """Equal for values that can be concatenated."""
     if isinstance(value, Tensor):

@@ -12,7 +12,8 @@ import attrs
 from neurosym.data.examples import Example, Invalid
 from neurosym.data.images import list_images
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.model import Model, load
+from neurosym.pipeline.loading import load
+from neurosym.pipeline.model import Model
 from neurosym.pipeline.registries import Registries
 from neurosym.pipeline.trainer import train
 from neurosym.support.conversion import Setting, convert, plain

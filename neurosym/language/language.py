@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import attrs
 import lark
@@ -12,7 +12,7 @@ from neurosym.language.grammar import Grammar
 from neurosym.language.lowering import Lowering, Parsed, lower_aliases
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
-from neurosym.support.errors import ProgramError
+from neurosym.support.errors import ProgramError, brief
 from neurosym.support.resources import data_folder
 
 MAX_CHARACTERS = 100 * MAX_STEPS  # refuses at once what would take long even to parse
@@ -70,9 +70,30 @@ class Language:
         lowering(Parsed(text=text, tree=tree, parameters=parameters or {}), builder)
         return builder.build()
 
+    def parse_all(self, texts: Iterable[str | Program]) -> list[Program | ProgramError]:
+        """A program or an error for each text, for predictors whose output may be malformed.
+
+        It raises for none of them. A `Program` among them is checked against this language.
+        """
+        results: list[Program | ProgramError] = []
+        for text in texts:
+            try:
+                if not isinstance(text, str | Program):
+                    raise ProgramError(f"expected a program's text, found {brief(text)}")
+                results.append(self.parse(text) if isinstance(text, str) else self._checked(text))
+            except ProgramError as error:
+                results.append(error.with_traceback(None))
+        return results
+
     def builder(self) -> ProgramBuilder:
         """Start a program that is put together in Python."""
         return ProgramBuilder(self.schema)
+
+    def _checked(self, program: Program) -> Program:
+        builder = self.builder()
+        for step in program.steps:
+            builder.call(step.operation, *step.inputs, arguments=step.arguments)
+        return builder.build()
 
     def __repr__(self) -> str:
         return f"<Language {self.name}>"

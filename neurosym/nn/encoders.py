@@ -1,5 +1,6 @@
 """Visual encoders: from what an example shows to a network's named inputs."""
 
+import abc
 from collections.abc import Mapping
 from typing import Literal
 
@@ -7,6 +8,7 @@ import torch
 from einops import rearrange
 from torch import Tensor, nn
 
+from neurosym.nn.measured import Measured
 from neurosym.support.bounds import require_positive
 from neurosym.support.errors import NeurosymError
 from neurosym.support.extras import import_extra
@@ -27,6 +29,27 @@ class Encoder(nn.Module):
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         return inputs
+
+
+class Detector(Encoder, abc.ABC):
+    """An encoder that finds objects, and gives each the token that the domain would give it.
+
+    Its output can therefore be read as a scene, and a scene's tokens pass through it unchanged.
+    """
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        return self.detect(inputs["image"]) if "image" in inputs else inputs
+
+    @abc.abstractmethod
+    def detect(self, images: Tensor) -> Mapping[str, Tensor]:
+        """``"features"``, ``"mask"`` and ``"regions"``, each ``(batch, object, ...)``.
+
+        The objects that were found come first. Regions are as in `Domain.object_regions`.
+        """
+
+    @abc.abstractmethod
+    def measure(self, images: Tensor, regions: Tensor, tokens: Tensor) -> Measured:
+        """How well it finds these true objects, which are padded with zeros."""
 
 
 class SmallCNN(Encoder):

@@ -9,7 +9,6 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from neurosym.data.batching import collate
 from neurosym.data.examples import Example
 from neurosym.data.noise import Pixels
 from neurosym.engine.trace import StepTrace, Trace
@@ -67,7 +66,7 @@ def require_routine(model: Model) -> Program:
     if model.routine is None or model.encoder.image_size is not None:
         raise NeurosymError(
             "explain needs a model that runs a routine on images, such as MAREO; "
-            "for the steps of any other, use Model.trace in Python"
+            "for the steps of any other, use ask --report"
         )
     return model.routine
 
@@ -81,7 +80,7 @@ class _Probe:
     def __init__(self, model: Model, example: Example) -> None:
         self.routine = require_routine(model)
         self._model = model
-        self._inputs = collate([model.preparer()(example)]).to(model.device).inputs
+        self._inputs = model.batch([example]).inputs
         self._name = "stimuli" if "stimuli" in self._inputs else "objects"
         if self._name not in self._inputs or self._inputs[self._name].ndim != 4:
             raise NeurosymError(
@@ -104,12 +103,13 @@ class _Probe:
         named = [i for i in flow.reached if trace.steps[i].step.operation in operations]
         for index in named if operations else flow.looking():
             traced = trace.steps[index]
-            title = f"{Ref(index)} {traced.step.label}"
             if (weights := flow.attention(index)) is None:
-                yield Heatmap(title=f"{title}\ngradient", values=self._gradient(traced))
+                kind, values = "gradient", self._gradient(traced)
             else:
                 rows = _grid_rows(len(weights), *self.laid_out(self.images).shape)
-                yield Heatmap(title=f"{title}\nattention", values=_pixels(weights.view(rows, -1)))
+                kind, values = "attention", _pixels(weights.view(rows, -1))
+            subject = f"{Ref(index)} {traced.step.label}"
+            yield Heatmap(subject=subject, kind=kind, values=values, step=index)
 
     def answer_map(self, method: Method) -> Heatmap:
         captum = import_extra("captum.attr", "explain")
@@ -129,7 +129,7 @@ class _Probe:
                 return self._integrated_gradients(captum)
             case _:
                 raise NeurosymError(f"{method!r} is not a method{suggestion(method, METHODS)}")
-        return Heatmap(title=f"answer\n{method}", values=self.laid_out(values))
+        return Heatmap(subject="answer", kind=method, values=self.laid_out(values))
 
     def laid_out(self, images: Tensor) -> Pixels:
         """The chosen candidate, or else all the layers as tiles in reading order."""
@@ -159,8 +159,10 @@ class _Probe:
             )
             if converged := bool(gap.abs() <= _TOLERANCE * (values.sum() - gap).abs()):
                 break
-        title = f"answer{'' if converged else ' (not converged)'}\nintegrated-gradients"
-        return Heatmap(title=title, values=self.laid_out(values), signed=True)
+        subject = "answer" if converged else "answer (not converged)"
+        return Heatmap(
+            subject=subject, kind="integrated-gradients", values=self.laid_out(values), signed=True
+        )
 
     def _gradient(self, traced: StepTrace) -> Pixels:
         """How fast each pixel changes the length of the step's output."""

@@ -17,7 +17,7 @@ from neurosym.engine.network import Inputs, Network
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
 from neurosym.language.program import Program
-from neurosym.nn.encoders import Encoder
+from neurosym.nn.encoders import Detector, Encoder
 from neurosym.pipeline.composer import compose
 from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Model, ModelSpec
@@ -46,15 +46,17 @@ class ModelBuilder:
             raise NeurosymError("give the task with --task, not among the domain's settings")
         task = {} if config.task is None else {"task": config.task}
         self.domain: Domain
-        self.domain, self._domain_part = _make(
+        self.domain, self._domain_part = make_part(
             registries.domains,
             config.domain or self.language.spec.domain,
             config.domain_settings | task,
         )
         self.encoder: Encoder
-        self.encoder, self._encoder_part = _make(
+        self.encoder, self._encoder_part = make_part(
             registries.encoders, config.encoder, config.encoder_settings
         )
+        if config.supervision == "objects" and not isinstance(self.encoder, Detector):
+            raise NeurosymError("supervision by objects trains a detector; give --encoder detector")
         self._routine = self._read_routine()
 
     def preparer(self, examples: Sequence[Example], known: Vocabulary) -> Preparer:
@@ -77,6 +79,7 @@ class ModelBuilder:
                 schema, words=sorted(words), answers=[*self.domain.answers, *sorted(answers)]
             ),
             image_size=self.encoder.image_size,
+            detects=isinstance(self.encoder, Detector),
             routine=self._routine,
             supervision=self._config.supervision,
         )
@@ -139,10 +142,10 @@ def _rehearse(network: Network, inputs: Inputs, programs: Sequence[Program]) -> 
         raise NeurosymError(f"the model cannot run: {error}{notes} ({place})") from error
 
 
-def _make(
-    registry: Registry[Callable[..., T]], name: str, settings: Mapping[str, Setting]
+def make_part(
+    registry: Registry[Callable[..., T]], name: str, settings: Mapping[str, Setting], *args: object
 ) -> tuple[T, Part]:
     constructor = registry[name]
     with located(f"{registry.noun} {name}"):
-        made = construct(constructor, settings)
+        made = construct(constructor, settings, *args)
     return made, Part(kind=name, settings=resolve_settings(constructor, settings))

@@ -15,8 +15,10 @@ BUILT_IN = {
     "encoders": {
         "none": "nn.encoders:Encoder",
         "cnn": "nn.encoders:SmallCNN",
+        "detector": "nn.detector:CentreDetector",
         "timm": "nn.encoders:FrozenBackbone",
     },
+    "parsers": {"sequence": "nn.parser:SequenceParser"},
     "kinds": {
         "workspace": "nn.tmn:Workspace",
         "transformer": "nn.tmn:TransformerModule",

@@ -13,6 +13,7 @@ _TABLE_OWNERS = {
     "settings": None,
     "encoder_settings": "encoder",
     "domain_settings": "domain",
+    "parser_settings": None,
     "parameters": None,
 }
 
@@ -26,11 +27,12 @@ class TrainConfig(Recipe):
         library: A module library's name or file.
         structure: tree, stack or another registered structure.
         settings: For the library's module kinds, such as width=128.
-        encoder: none (the domain's own inputs, such as object tokens), cnn or timm.
+        encoder: none (the domain's own inputs, such as object tokens), detector, cnn or timm.
         encoder_settings: For the encoder, such as backbone=resnet18.a1_in1k.
+        parser_settings: For the question parser, under supervision by programs.
         routine: A routine's name or file: the one program that every example runs.
         parameters: For the routine, such as steps=6.
-        init_from: A run or checkpoint whose weights to start from, wherever they fit.
+        init_from: A model whose weights to start from, wherever they fit.
         domain: A domain's name. None means the language's own.
         task: Which of the domain's tasks to generate, such as cogent-a.
         domain_settings: For the domain, such as questions_per_scene=4.
@@ -53,6 +55,7 @@ class TrainConfig(Recipe):
     settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     encoder: str = "none"
     encoder_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    parser_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     routine: str | None = None
     parameters: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     init_from: Path | None = None

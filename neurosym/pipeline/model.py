@@ -1,31 +1,41 @@
-"""A trained model: an encoder and a network, with what it takes to feed them."""
+"""A trained model: an encoder, a network and a question parser, with what it takes to feed them."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 import attrs
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from PIL import Image
 from torch import Tensor, nn
 
-from neurosym.data.batching import Prepared, Preparer, Supervision, collate
+from neurosym.data.batching import Batch, Preparer, collate
 from neurosym.data.domain import Domain
-from neurosym.data.examples import Example, Invalid, Prediction, Sources
+from neurosym.data.examples import Example, Invalid, Prediction, Sources, Supervision
 from neurosym.data.metrics import Scores
 from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.network import Network
 from neurosym.engine.trace import Trace
 from neurosym.language.language import Language, LanguageSpec
+from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
-from neurosym.nn.encoders import Encoder
-from neurosym.pipeline.registries import Registries, language_from
+from neurosym.nn.encoders import Detector, Encoder
+from neurosym.pipeline.sources import sources_for
+from neurosym.pipeline.symbolic import solve
+from neurosym.pipeline.understanding import Understood, needs_parsing, understand
 from neurosym.support.bounds import require_positive
-from neurosym.support.conversion import convert
-from neurosym.support.errors import NeurosymError, RecordError, located
-from neurosym.support.settings import construct
-from neurosym.training.checkpoint import MANIFEST
-from neurosym.training.devices import choose_device
-from neurosym.training.run import open_checkpoint
+from neurosym.support.conversion import plain
+from neurosym.support.errors import RecordError, located
+from neurosym.training.checkpoint import write_checkpoint
+
+if TYPE_CHECKING:
+    from neurosym.pipeline.answer import Answer
+
+Executor: TypeAlias = Literal["neural", "symbolic"]
+T = TypeVar("T")
 
 
 @attrs.frozen(kw_only=True)
@@ -37,6 +47,7 @@ class ModelSpec:
     encoder: Part
     network: Blueprint
     routine: str | None
+    parser: Part | None = None
 
 
 class Model(nn.Module):
@@ -45,21 +56,35 @@ class Model(nn.Module):
     Attributes:
         encoder: Turns images into the network's inputs.
         network: Runs the programs.
+        parser: Turns questions into programs, if the model has one.
         domain: Reads and scores the data.
         routine: The program of examples that bring none, as MAREO's do.
     """
 
-    def __init__(self, spec: ModelSpec, domain: Domain, encoder: Encoder, network: Network) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        domain: Domain,
+        encoder: Encoder,
+        network: Network,
+        parser: QuestionParser | None = None,
+    ) -> None:
         super().__init__()
         self.spec = spec
         self.domain = domain
         self.encoder = encoder
         self.network = network
+        self.parser = parser
         self.routine = None if spec.routine is None else network.language.parse(spec.routine)
 
     @property
     def language(self) -> Language:
         return self.network.language
+
+    @property
+    def detects(self) -> bool:
+        """Whether its encoder finds objects, so that it can run the symbolic executor on images."""
+        return isinstance(self.encoder, Detector)
 
     @property
     def device(self) -> torch.device:
@@ -76,36 +101,108 @@ class Model(nn.Module):
         *,
         scenes: str | Path | None = None,
         images: str | Path | None = None,
+        from_text: bool = False,
     ) -> Iterator[Example | Invalid]:
-        """Stream a dataset's examples, joined to whichever of scenes and images the model uses."""
+        """Stream a dataset's examples, joined to whichever of scenes and images the model uses.
+
+        A question needs its program or its text. With ``from_text``, programs are not read.
+        """
         paths = [None if each is None else Path(each) for each in (questions, scenes, images)]
-        sources = Sources(questions=paths[0], scenes=paths[1], images=paths[2])
+        sources = Sources(
+            questions=paths[0],
+            scenes=paths[1],
+            images=paths[2],
+            programs="ignored" if from_text else "optional",
+        )
         return self.domain.read(sources_for(sources, self.domain, self.encoder), self.language)
 
     def predict(
-        self, examples: Iterable[Example | Invalid], *, batch_size: int = 64
+        self,
+        examples: Iterable[Example | Invalid],
+        *,
+        executor: Executor = "neural",
+        parser: QuestionParser | None = None,
+        batch_size: int = 64,
     ) -> Iterator[Prediction]:
-        """A prediction for each example, in order. One that cannot run has an error instead."""
-        require_positive(batch_size=batch_size)
-        remaining = iter(examples)
-        while chunk := list(itertools.islice(remaining, batch_size)):
-            valid = [example for example in chunk if isinstance(example, Example)]
-            answered = iter(self._predict(valid) if valid else [])
-            for example in chunk:
+        """A prediction for each example, in order. One that cannot run has an error instead.
+
+        Args:
+            examples: Those that have only their text are parsed first.
+            executor: The network, or the symbolic executor on what the detector sees (NS-VQA).
+                Where there is no image or no detector, that runs on the examples' own scenes.
+            parser: To use in place of the model's own.
+            batch_size: Examples in a forward pass.
+        """
+        for chunk in _chunks(examples, batch_size):
+            ready = [each.example for each in self.understand(chunk, parser)]
+            valid = [example for example in ready if isinstance(example, Example)]
+            answered = iter(self._predict(valid, executor) if valid else [])
+            for example in ready:
                 if isinstance(example, Invalid):
                     yield Prediction(example=example, error=example.error)
                 else:
                     yield next(answered)
 
-    def evaluate(self, examples: Iterable[Example | Invalid], *, batch_size: int = 64) -> Scores:
-        return self.domain.score(self.predict(examples, batch_size=batch_size))
+    def evaluate(
+        self,
+        examples: Iterable[Example | Invalid],
+        *,
+        executor: Executor = "neural",
+        parser: QuestionParser | None = None,
+        batch_size: int = 64,
+    ) -> Scores:
+        """The domain's scores for `predict`'s answers."""
+        predictions = self.predict(
+            examples, executor=executor, parser=parser, batch_size=batch_size
+        )
+        return self.domain.score(predictions)
+
+    def ask(
+        self,
+        image: str | Path | Image.Image | NDArray[np.uint8],
+        text: str | Program | None = None,
+        *,
+        scene: str | Path | None = None,
+        executor: Executor = "neural",
+        parser: QuestionParser | None = None,
+    ) -> "Answer":
+        """Answer one question, and keep every step.
+
+        Args:
+            image: A file, a Pillow image, or ``(row, column, 3)`` bytes.
+            text: A question or a program. A model with a routine takes none.
+            scene: A file with the image's true scene, to compare each step with.
+            executor: The network, or the symbolic executor on the objects that the model sees.
+            parser: To use in place of the model's own.
+        """
+        from neurosym.pipeline.asking import ask  # which is built on this class
+
+        return ask(self, image, text, scene, executor, parser)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
         """Each step's output, read-out and attention on one example."""
-        self.eval()
-        batch = collate([self.preparer()(example)]).to(self.device)
-        return self.network.trace(self.encoder(batch.inputs), batch.programs)[0]
+        batch = self.batch([example])
+        return self.network.trace(batch.encoded(self.encoder), batch.programs)[0]
+
+    def save(self, folder: str | Path) -> None:
+        """Write a checkpoint for `load`, into a new or empty folder."""
+        parts = {name: part.state_dict() for name, part in self.named_children()}
+        write_checkpoint(Path(folder), {"model": plain(self.spec)}, parts)
+
+    def understand(
+        self, examples: Sequence[Example | Invalid], parser: QuestionParser | None = None
+    ) -> list[Understood]:
+        self._stop_training()
+        if parser := parser or self.parser:
+            return understand(examples, parser, self.language, self.domain)
+        cause = "it has no program, and the model has no question parser"
+        return [
+            Understood(Invalid(id=each.id, error=f"{each.place}: {cause}"))
+            if isinstance(each, Example) and needs_parsing(each) and not self.routine
+            else Understood(each)
+            for each in examples
+        ]
 
     def preparer(self, supervision: Supervision | None = None) -> Preparer:
         return Preparer(
@@ -113,81 +210,57 @@ class Model(nn.Module):
             schema=self.language.schema,
             vocabulary=self.network.vocabulary,
             image_size=self.encoder.image_size,
+            detects=self.detects,
             routine=self.routine,
             supervision=supervision,
         )
 
-    def _predict(self, examples: Sequence[Example]) -> list[Prediction]:
-        prepare = self.preparer()
+    def batch(self, examples: Sequence[Example]) -> Batch:
+        self._stop_training()
+        return collate(list(map(self.preparer(), examples))).to(self.device)
+
+    def perceived_scenes(self, inputs: Mapping[str, Tensor]) -> list[object]:
+        tokens, found = inputs["features"].float().cpu().numpy(), inputs["mask"].cpu().numpy()
+        return [self.domain.perceived_scene(t[f]) for t, f in zip(tokens, found, strict=True)]
+
+    def _stop_training(self) -> None:
+        if any(part.training for part in self.children()):
+            self.eval()
+
+    def _predict(self, examples: Sequence[Example], executor: Executor) -> list[Prediction]:
         try:
-            rows = [prepare(example) for example in examples]
-            with located(examples[0].place):
-                answers = self._answers(rows)
+            return (self._run_network if executor == "neural" else self._run_executor)(examples)
         except RecordError as error:
             if len(examples) == 1:
                 return [Prediction(example=examples[0], error=str(error))]
             half = len(examples) // 2  # narrow down which ones fail; the others are answered
-            return self._predict(examples[:half]) + self._predict(examples[half:])
+            return self._predict(examples[:half], executor) + self._predict(
+                examples[half:], executor
+            )
+
+    @torch.no_grad()
+    def _run_network(self, examples: Sequence[Example]) -> list[Prediction]:
+        batch = self.batch(examples)
+        with located(examples[0].place):
+            for program in batch.programs:
+                self.language.schema.answer_type(program)
+            logits = self.network(batch.encoded(self.encoder), batch.programs)
+            if not logits.isfinite().all():
+                raise RecordError("the network's output is not finite; are its numbers in range?")
+        answers = [self.network.vocabulary.answers[each] for each in logits.argmax(-1).tolist()]
         return [Prediction(example=e, answer=a) for e, a in zip(examples, answers, strict=True)]
 
     @torch.no_grad()
-    def _answers(self, rows: Sequence[Prepared]) -> list[str]:
-        batch = collate(rows).to(self.device)
-        for program in batch.programs:
-            self.language.schema.answer_type(program)
-        if self.training:
-            self.eval()
-        logits = self(batch.inputs, batch.programs)
-        if not logits.isfinite().all():
-            raise RecordError("the network's output is not finite; are its numbers in range?")
-        choices = logits.argmax(-1).tolist()
-        return [self.network.vocabulary.answers[choice] for choice in choices]
+    def _run_executor(self, examples: Sequence[Example]) -> list[Prediction]:
+        if not self.detects or examples[0].image is None:
+            return list(solve(examples, self.language, self.domain))
+        scenes = self.perceived_scenes(self.batch(examples).encoded(self.encoder))
+        seen = [attrs.evolve(e, scene=scene) for e, scene in zip(examples, scenes, strict=True)]
+        return list(solve(seen, self.language, self.domain, lenient=True))
 
 
-def load(
-    path: str | Path,
-    *,
-    device: str | torch.device | None = None,
-    registries: Registries | None = None,
-) -> Model:
-    """Open a run's best checkpoint, or a checkpoint, in eval mode.
-
-    Args:
-        path: The folder.
-        device: By default CUDA, then MPS, then the CPU.
-        registries: Needed if the model has kinds or a domain that no installed package registers.
-    """
-    target, registries = choose_device(device), registries or Registries()
-    checkpoint = open_checkpoint(Path(path))
-    with located(checkpoint.folder / MANIFEST):
-        spec = convert(checkpoint.manifest.get("model"), ModelSpec)
-        language = language_from(spec.language, registries)
-        model = Model(
-            spec,
-            construct(registries.domains[spec.domain.kind], spec.domain.settings),
-            construct(registries.encoders[spec.encoder.kind], spec.encoder.settings),
-            Network(language, spec.network, registries.kinds, registries.structures),
-        )
-    for name, part in model.named_children():
-        checkpoint.restore(name, part)
-    return model.to(target).eval()
-
-
-def sources_for(
-    sources: Sources, domain: Domain, encoder: Encoder, *, step_targets: bool = False
-) -> Sources:
-    """Drop the files that a model will not use, so that no fault in them can matter."""
-    if not domain.needs_questions:
-        return sources
-    images = encoder.image_size is not None
-    scenes = step_targets or not images
-    if images and sources.images is None:
-        raise NeurosymError("this model reads images; give their folder with --images")
-    if scenes and sources.scenes is None:
-        user = "step supervision" if images else "this model"
-        raise NeurosymError(f"{user} reads scenes; give their file with --scenes")
-    return Sources(
-        questions=sources.questions,
-        scenes=sources.scenes if scenes else None,
-        images=sources.images if images else None,
-    )
+def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    require_positive(batch_size=size)
+    remaining = iter(items)
+    while chunk := list(itertools.islice(remaining, size)):
+        yield chunk

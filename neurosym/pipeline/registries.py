@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from neurosym.language.language import Language, LanguageSpec
 from neurosym.language.loading import read_language
 from neurosym.language.lowering import Lowering
+from neurosym.language.parsers import QuestionParser
 from neurosym.pipeline.built_ins import BUILT_IN
 from neurosym.support.errors import NeurosymError
 from neurosym.support.registry import Registry
@@ -36,10 +37,12 @@ class Registries:
         self.languages = _files("language", "grammars", "*.toml")
         self.libraries = _files("library", "modules", "*.toml")
         self.routines = _files("routine", "programs", "*.routine")
+        self.models = _files("model", "models", "*")
         self.lowerings = Registry[Lowering]("lowering")
         self.structures: Registry[Structure] = Registry("structure")
         self.kinds: Registry[ModuleKind] = Registry("module kind")
         self.encoders: Registry[Callable[..., Encoder]] = Registry("encoder")
+        self.parsers: Registry[Callable[..., QuestionParser]] = Registry("question parser")
         self.domains: Registry[Callable[..., Domain]] = Registry("domain")
         for registry, targets in BUILT_IN.items():
             for name, target in targets.items():

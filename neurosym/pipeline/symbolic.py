@@ -14,9 +14,17 @@ from neurosym.support.reading import open_text
 
 
 def solve(
-    examples: Iterable[Example | Invalid], language: Language, domain: Domain
+    examples: Iterable[Example | Invalid],
+    language: Language,
+    domain: Domain,
+    *,
+    lenient: bool = False,
 ) -> Iterator[Prediction]:
-    """Answer each example from its scene, with the symbolic executor."""
+    """Answer each example from its scene, with the symbolic executor.
+
+    ``lenient`` is for perceived scenes, where a step with no value is the detector's mistake.
+    """
+    semantics = {**domain.semantics, **domain.guesses} if lenient else domain.semantics
     if not domain.semantics:
         raise NeurosymError(f"the domain of {language.name} has no symbolic semantics")
     for example in examples:
@@ -27,7 +35,7 @@ def solve(
             with located(example.place):
                 if example.program is None or example.scene is None:
                     raise RecordError("the symbolic executor needs a program and a scene")
-                result = execute(example.program, domain.semantics, example.scene)[-1]
+                result = execute(example.program, semantics, example.scene)[-1]
         except RecordError as error:
             yield Prediction(example=example, error=str(error))
         else:

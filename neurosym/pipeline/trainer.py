@@ -5,20 +5,17 @@ from pathlib import Path
 import attrs
 import torch
 
-from neurosym.data.examples import Example
-from neurosym.engine.vocabulary import Vocabulary
-from neurosym.pipeline.building import ModelBuilder
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.model import Model, ModelSpec, load
+from neurosym.pipeline.courses import answering_course, parsing_course
+from neurosym.pipeline.loading import load
+from neurosym.pipeline.model import Model, ModelSpec
 from neurosym.pipeline.registries import Registries
-from neurosym.pipeline.training_data import checked_data, generated_data, read_files
 from neurosym.support.conversion import convert, plain
 from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.progress import log
 from neurosym.support.writing import require_vacant
 from neurosym.training.devices import choose_device
 from neurosym.training.loop import Batches, fit
-from neurosym.training.objective import Objective
 from neurosym.training.optimizer import freeze
 from neurosym.training.run import Run
 from neurosym.training.transfer import copy_weights
@@ -45,38 +42,36 @@ def train(
     """
     target, registries = choose_device(device), registries or Registries()
     run = _open_run(Path(out), config, resume)
-    donor = config.init_from and load(config.init_from, device="cpu", registries=registries)
-    known = donor.network.vocabulary if donor else Vocabulary()
+    donor = (
+        load(config.init_from, device="cpu", registries=registries) if config.init_from else None
+    )
 
     torch.manual_seed(config.seed)
-    builder = ModelBuilder(config, registries)
-    if files := read_files(config, builder.domain, builder.language, builder.encoder):
-        prepare = builder.preparer([e for e in files.train if isinstance(e, Example)], known)
-        data = checked_data(files, config, prepare)
-    else:
-        data = generated_data(config, builder.domain, builder.language)
-        prepare = builder.preparer([*data.stream(0, config.batch_size), *data.validation], known)
-    model = builder.build(prepare, sample=data.validation[0])
-    batches = Batches(data.stream, prepare, config)
+    parsing = config.supervision == "programs"
+    course = (parsing_course if parsing else answering_course)(config, registries, donor)
+    model, batches = course.model, Batches(course.stream, course.prepare, config)
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
 
     description = {"config": plain(config), "model": plain(model.spec)}
     if run.step:
         _require_same_model(run, model)
-    else:
+    elif not parsing:
         model.encoder.fetch_weights()
         if donor:
             _inherit(donor, model, config)
-    freeze(model, config.freeze)
-    trainable = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+    freeze(course.objective, config.freeze)
+    trainable = sum(
+        weight.numel() for weight in course.objective.parameters() if weight.requires_grad
+    )
     settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
     log(f"domain {model.spec.domain.kind}: {settings}")
     log(f"training {plural(trainable, 'parameter')} on {target}")
     model.to(target)
     fit(
-        Objective(model.encoder, model.network),
+        model,
+        course.objective,
         batches,
-        validate=lambda: model.evaluate(data.validation, batch_size=config.batch_size).accuracy,
+        validate=course.validate,
         run=run,
         description=description,
         device=target,

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from neurosym.data.batching import Preparer
+from neurosym.data.batching import Prepare
 from neurosym.data.domain import Domain, locate
-from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.data.examples import Example, Invalid, Sources, Supervision
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.language.language import Language
 from neurosym.nn.encoders import Encoder
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.model import sources_for
+from neurosym.pipeline.sources import sources_for
 from neurosym.support.errors import NeurosymError, RecordError, first_few, plural
 from neurosym.support.progress import log, progress_bar
 
@@ -56,12 +56,12 @@ def read_files(
             raise NeurosymError("validation files need training files; give --questions or --data")
         return None
 
-    def read(sources: Sources, *, step_targets: bool) -> list[Example | Invalid]:
-        used = sources_for(sources, domain, encoder, step_targets=step_targets)
+    def read(sources: Sources, supervision: Supervision) -> list[Example | Invalid]:
+        used = sources_for(sources, domain, encoder, supervision)
         with progress_bar() as bar:
             return list(bar.track(domain.read(used, language), description="reading"))
 
-    examples = read(train, step_targets=config.supervision == "steps")
+    examples = read(train, config.supervision)
     if validation == Sources():
         return Files(train=examples, validation=None)
     validation = attrs.evolve(
@@ -69,17 +69,20 @@ def read_files(
         scenes=validation.scenes or config.scenes,
         images=validation.images or config.images,
     )
-    return Files(train=examples, validation=read(validation, step_targets=False))
+    scored_by: Supervision = "programs" if config.supervision == "programs" else "answer"
+    return Files(train=examples, validation=read(validation, scored_by))
 
 
-def checked_data(files: Files, config: TrainConfig, prepare: Preparer) -> TrainingData:
+def checked_data(
+    files: Files, config: TrainConfig, prepare: Prepare, prepare_validation: Prepare
+) -> TrainingData:
     """Prepare each example once, so that none can fail hours into the run."""
     rng = random.Random(config.seed)
     train = _usable(files.train, prepare, config)
     if files.validation is None:
         train, validation = _hold_out(train, config, rng)
     else:
-        validation = _usable(files.validation, attrs.evolve(prepare, supervision=None), config)
+        validation = _usable(files.validation, prepare_validation, config)
     if len(validation) > config.validation_size:
         validation = rng.sample(validation, config.validation_size)
     log(f"training on {plural(len(train), 'example')}, validating on {len(validation):,}")
@@ -87,7 +90,7 @@ def checked_data(files: Files, config: TrainConfig, prepare: Preparer) -> Traini
 
 
 def _usable(
-    records: Iterable[Example | Invalid], prepare: Preparer, config: TrainConfig
+    records: Iterable[Example | Invalid], prepare: Prepare, config: TrainConfig
 ) -> list[Example]:
     usable, errors = [], []
     with progress_bar() as bar:
@@ -96,9 +99,9 @@ def _usable(
                 errors.append(record.error)
                 continue
             try:
-                if record.answer is None:
+                if record.answer is None and config.supervision != "programs":
                     raise RecordError("it has no answer", at=record.place)
-                prepare(record)
+                prepare(record, None)
             except RecordError as error:
                 errors.append(str(error))
             else:

@@ -23,9 +23,15 @@ _FONT_SIZE = 8
 class Heatmap:
     """``values`` is ``(row, column)``, over the pixels or a coarser grid of the same area."""
 
-    title: str
+    subject: str
+    kind: str
     values: Pixels
+    step: int | None = None
     signed: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject}\n{self.kind}"
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -1,9 +1,10 @@
 """Writes that either finish or leave what was there before."""
 
+import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -48,11 +49,20 @@ def write_json(path: Path, data: object) -> None:
 def write_records(
     path: Path, records: Iterable[object], *, key: str = "", info: Mapping[str, object] = {}
 ) -> None:
+    with record_writer(path, key=key, info=info) as add:
+        for record in records:
+            add(record)
+
+
+@contextmanager
+def record_writer(
+    path: Path, *, key: str = "", info: Mapping[str, object] = {}
+) -> Iterator[Callable[[object], object]]:
     """Stream a JSON list, one record a line; with ``key``, wrap it as ``{"info":, key:}``."""
     with replacing_file(path) as file:
         file.write(f'{{"info": {json.dumps(info)}, "{key}": [' if key else "[")
-        for index, record in enumerate(records):
-            file.write(f"{',' if index else ''}\n{json.dumps(record)}")
+        separators = itertools.chain(["\n"], itertools.repeat(",\n"))
+        yield lambda record: file.write(next(separators) + json.dumps(record))
         file.write("\n]}\n" if key else "\n]\n")
 
 

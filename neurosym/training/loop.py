@@ -9,13 +9,13 @@ from contextlib import contextmanager
 import attrs
 import numpy as np
 import torch
+from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
-from neurosym.data.batching import Batch, Preparer, collate
+from neurosym.data.batching import Batch, Prepare, collate
 from neurosym.data.streams import Stream
 from neurosym.support.errors import NeurosymError
 from neurosym.support.progress import log, progress_bar
-from neurosym.training.objective import Objective
 from neurosym.training.optimizer import Optimizer, start_training
 from neurosym.training.recipe import Recipe
 from neurosym.training.run import Run, Saved
@@ -26,7 +26,7 @@ class Batches:
     """The batch of each step, which follows from the seed and the step alone."""
 
     stream: Stream
-    prepare: Preparer
+    prepare: Prepare
     recipe: Recipe
 
     def __getitem__(self, step: int) -> Batch:
@@ -36,7 +36,8 @@ class Batches:
 
 
 def fit(
-    objective: Objective,
+    model: nn.Module,
+    objective: nn.Module,
     batches: Batches,
     *,
     validate: Callable[[], float],
@@ -47,7 +48,8 @@ def fit(
     """Train from the run's last checkpoint, if it has one, to the recipe's last step.
 
     Args:
-        objective: What to train.
+        model: What to save. Its children are the checkpoint's parts.
+        objective: Holds the parts to train, and turns a batch into a `Measured`.
         batches: On what, and by which recipe.
         validate: Gives the accuracy by which the best checkpoint is chosen.
         run: Where metrics and checkpoints go.
@@ -55,7 +57,7 @@ def fit(
         device: Where the objective is.
     """
     recipe = batches.recipe
-    parts = dict(objective.named_children())
+    parts = dict(model.named_children())
     optimizer = Optimizer(objective, recipe)
     if run.pointers.last:
         checkpoint = run.checkpoint(run.pointers.last)

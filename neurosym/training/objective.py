@@ -1,23 +1,39 @@
-"""The loss."""
+"""The losses. Each objective holds the parts that it trains, under their names in a model."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.data.batching import NO_TARGET, Batch
+from neurosym.data.regions import showing_tokens
 from neurosym.engine.network import Network, Readings
 from neurosym.language.signatures import CLASS_READOUT
+from neurosym.nn.encoders import Detector
+from neurosym.nn.measured import Measured
+from neurosym.nn.parser import SequenceParser
 
 
-class Measured(NamedTuple):
-    loss: Tensor
-    accuracy: Tensor
+class DetectorObjective(nn.Module):
+    def __init__(self, encoder: Detector) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, batch: Batch) -> Measured:
+        images = batch.encoded(dict)["image"]
+        return self.encoder.measure(images, batch.targets["regions"], batch.targets["tokens"])
 
 
-class Objective(nn.Module):
+class ParserObjective(nn.Module):
+    def __init__(self, parser: SequenceParser) -> None:
+        super().__init__()
+        self.parser = parser
+
+    def forward(self, batch: Batch) -> Measured:
+        return self.parser.measure(batch.inputs["words"], batch.targets["turns"])
+
+
+class NetworkObjective(nn.Module):
     """Cross-entropy of the answers, plus a loss on every step if the batch has step targets."""
 
     def __init__(self, encoder: nn.Module, network: Network) -> None:
@@ -26,7 +42,7 @@ class Objective(nn.Module):
         self.network = network
 
     def forward(self, batch: Batch) -> Measured:
-        inputs, targets = self.encoder(batch.inputs), batch.targets
+        inputs, targets = batch.encoded(self.encoder), batch.targets
         if "classes" in targets:
             logits, steps, penalty = self.network(inputs, batch.programs, steps=True)
         else:
@@ -48,18 +64,10 @@ def _step_loss(
     if readout not in ("object", "set"):
         return 0.0
     members = targets["members"][examples, steps].float()
-    if "centres" in targets:
-        members = _on_grid(members, targets["centres"][examples], inputs["features"])
+    if "regions" in targets:
+        shows = showing_tokens(targets["regions"], inputs)[examples, : members.shape[1]]
+        members = (members[..., None] * shows).amax(1)
     members = F.pad(members, (0, logits.shape[1] - members.shape[1]))
     if readout == "object":
         return F.cross_entropy(logits, members, reduction="sum")
     return F.binary_cross_entropy_with_logits(logits, members, reduction="sum")
-
-
-def _on_grid(members: Tensor, centres: Tensor, features: Tensor) -> Tensor:
-    """Move each object's membership to the cell that holds its centre."""
-    _, rows, columns, _ = features.shape
-    x, y = centres[:, : members.shape[1]].unbind(-1)
-    row, column = (y * rows).long().clamp(0, rows - 1), (x * columns).long().clamp(0, columns - 1)
-    cells = torch.zeros(len(members), rows * columns, device=members.device)
-    return cells.scatter_add(1, row * columns + column, members).clamp(max=1)

@@ -4,6 +4,7 @@ from typing import Literal
 
 import attrs
 
+from neurosym.data.examples import Supervision
 from neurosym.support.bounds import within
 
 
@@ -19,7 +20,8 @@ class Recipe:
         weight_decay: Decoupled decay, of matrices only.
         beta2: The decay of Adam's second moment.
         clip: The largest gradient norm, or 0 for no limit.
-        supervision: Learn from answers alone, or from the symbolic value of every step as well.
+        supervision: The network learns from each answer alone, or from the symbolic value of all
+            steps as well. With objects only the detector learns, and with programs only the parser.
         freeze: Shell patterns for weights that stay as they are, such as 'encoder.*'.
         seed: Decides the first weights, the data, its order and dropout.
         validate_every: Steps between validations. Each one saves a checkpoint.
@@ -36,7 +38,7 @@ class Recipe:
     weight_decay: float = attrs.field(default=0.0, validator=within(0))
     beta2: float = attrs.field(default=0.999, validator=within(0, 1))
     clip: float = attrs.field(default=1.0, validator=within(0))
-    supervision: Literal["answer", "steps"] = "answer"
+    supervision: Supervision = "answer"
     freeze: tuple[str, ...] = ()
     seed: int = attrs.field(default=0, validator=within(0, 2**31))
     validate_every: int = attrs.field(default=500, validator=within(1))

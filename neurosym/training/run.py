@@ -93,6 +93,10 @@ class Run:
                 shutil.rmtree(path, ignore_errors=True)
 
 
+def holds_model(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() or (folder / POINTERS).exists()
+
+
 def open_checkpoint(path: Path) -> Checkpoint:
     """A checkpoint, or the best one of a run."""
     if (path / MANIFEST).exists():

@@ -83,8 +83,9 @@ def test_scenes_keep_clevrs_rules(generated):
 
 
 def test_pixel_coordinates_are_near_the_real_cameras(shared):
-    from neurosym.domains.clevr.scene import project
+    from neurosym.domains.clevr.camera import Camera
 
+    project = Camera().project
     scenes = json.loads((shared / "clevr/val_scenes.json").read_text())["scenes"]
     objects = [each for scene in scenes for each in scene["objects"]]
     errors = [math.dist(project(o["3d_coords"])[:2], o["pixel_coords"][:2]) for o in objects]

@@ -13,22 +13,23 @@ from neurosym.data.answers import spell
 from neurosym.data.domain import Arrays, Domain, Split
 from neurosym.data.examples import Example, Sources
 from neurosym.data.records import Record
-from neurosym.data.steps import write_steps
 from neurosym.data.streams import Stream
 from neurosym.domains.clevr.families import families
 from neurosym.domains.clevr.generator import Question, generate_scenes
 from neurosym.domains.clevr.layout import locate_split
+from neurosym.domains.clevr.rendering.renderer import Shot, shows_every_object
 from neurosym.domains.clevr.scene import Scene
-from neurosym.domains.clevr.scene_records import read_scene, write_scene
-from neurosym.domains.clevr.scene_sampler import ANY_COLOR, COGENT_A, COGENT_B
-from neurosym.domains.clevr.semantics import SEMANTICS
-from neurosym.domains.clevr.tokens import object_centres, object_tokens
+from neurosym.domains.clevr.scene_records import read_scene
+from neurosym.domains.clevr.scene_sampler import ANY_COLOR, COGENT_A, COGENT_B, sample_scene
+from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
+from neurosym.domains.clevr.tokens import object_regions, object_tokens, scene_from_tokens
+from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.bounds import require_positive
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, RecordError, suggestion
-from neurosym.support.writing import write_records
+from neurosym.support.progress import progress_bar
 
 _PALETTES = {"clevr": ANY_COLOR, "cogent_a": COGENT_A, "cogent_b": COGENT_B}
 _COMPARISONS = ("equal_integer", "less_than", "greater_than")
@@ -41,12 +42,17 @@ class Clevr(Domain):
         task: What to generate: ``clevr``, ``cogent-a``, ``cogent-b``, one of the seven CLOSURE
             tests by its name, or ``closure`` for a mix of them.
         questions_per_scene: At most this many generated questions ask about one scene.
+        images: Render generated scenes, and drop those in which an object is hidden. By default
+            that is done for files, and not for training.
     """
 
     language = "clevr"
     semantics = SEMANTICS
+    guesses = GUESSES
 
-    def __init__(self, *, task: str = "clevr", questions_per_scene: int = 10) -> None:
+    def __init__(
+        self, *, task: str = "clevr", questions_per_scene: int = 10, images: bool | None = None
+    ) -> None:
         closure = families("closure")
         tasks = {name: families("clevr") for name in _PALETTES} | {"closure": closure}
         tasks |= {test.name: [test] for test in closure}
@@ -56,6 +62,7 @@ class Clevr(Domain):
         require_positive(questions_per_scene=questions_per_scene)
         self._families = tasks[self._task]
         self._questions_per_scene = questions_per_scene
+        self._images = images
 
     def read_scene(self, record: Record) -> Scene:
         return read_scene(record)
@@ -67,8 +74,14 @@ class Clevr(Domain):
         features = object_tokens(_scene(example.scene))
         return {"features": features, "mask": np.ones(len(features), bool)}
 
-    def object_centres(self, scene: object) -> NDArray[np.float32]:
-        return object_centres(_scene(scene))
+    def object_regions(self, scene: object) -> NDArray[np.float32]:
+        return object_regions(_scene(scene))
+
+    def perceived_scene(self, tokens: NDArray[np.float32]) -> Scene:
+        return scene_from_tokens(tokens)
+
+    def object_names(self, scene: object) -> Sequence[str]:
+        return [" ".join(each.attributes) for each in _scene(scene).objects]
 
     def category(self, program: Program) -> str:
         """The five question types of the CLEVR paper."""
@@ -87,51 +100,50 @@ class Clevr(Domain):
         return functools.partial(self._fresh_examples, language, seed)
 
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
-        def scenes() -> Iterator[tuple[dict[str, object], Scene, list[Question]]]:
-            drawn = itertools.islice(self._scenes(language, f"files {seed}"), count)
-            for index, (scene, asked) in enumerate(drawn):
-                name = f"CLEVR_{self._task}_{seed}_{index:06d}.png"
-                yield {"image_index": index, "image_filename": name}, scene, asked
-
-        # Drawing twice from one seed keeps memory flat, however many scenes there are.
-        described = ({**image, **write_scene(scene)} for image, scene, _ in scenes())
-        questions = ((image, question) for image, _, asked in scenes() for question in asked)
-        records = (
-            {"question_index": index, **image, "family": family}
-            | {"program": write_steps(program), "answer": spell(answer)}
-            for index, (image, (program, answer, family)) in enumerate(questions)
-        )
-        info = {"generator": "neurosym", "task": self._task, "seed": seed}
-        write_records(folder / "scenes.json", described, key="scenes", info=info)
-        write_records(folder / "questions.json", records, key="questions", info=info)
+        images = self._images is not False
+        drawn = itertools.islice(self._scenes(language, f"files {seed}", in_view=images), count)
+        with progress_bar() as bar:
+            write_dataset(
+                folder,
+                bar.track(drawn, total=count, description="drawing"),
+                prefix=f"CLEVR_{self._task}_{seed}",
+                info={"generator": "neurosym", "task": self._task, "seed": seed},
+                images=images,
+            )
 
     def _fresh_examples(self, language: Language, seed: int, step: int, size: int) -> list[Example]:
         return self._examples(language, f"train {seed} step {step}", size)
 
     def _examples(self, language: Language, seed: str, count: int) -> list[Example]:
-        questions = (
-            (str(number), scene, question)
-            for number, (scene, asked) in enumerate(self._scenes(language, seed))
-            for question in asked
-        )
-        return [
-            Example(
-                id=str(index),
-                program=program,
-                answer=spell(answer),
-                category=self.category(program),
-                subject=subject,
-                scene=scene,
-            )
-            for index, (subject, scene, (program, answer, _)) in zip(
-                range(count), questions, strict=False
-            )
-        ]
+        examples: list[Example] = []
+        for number, (scene, asked) in enumerate(self._scenes(language, seed, bool(self._images))):
+            image = Shot(scene) if self._images else None
+            for program, answer, _ in asked[: count - len(examples)]:
+                example = Example(
+                    id=str(len(examples)),
+                    program=program,
+                    answer=spell(answer),
+                    category=self.category(program),
+                    subject=str(number),
+                    scene=scene,
+                    image=image,
+                )
+                examples.append(example)
+            if len(examples) == count:
+                break
+        return examples
 
-    def _scenes(self, language: Language, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
-        palette = _PALETTES.get(self._task, ANY_COLOR)
+    def _scenes(
+        self, language: Language, seed: str, in_view: bool
+    ) -> Iterator[tuple[Scene, list[Question]]]:
+        def sample(rng: Random) -> Scene:
+            while True:
+                scene = sample_scene(rng, _PALETTES.get(self._task, ANY_COLOR))
+                if not in_view or shows_every_object(scene):
+                    return scene
+
         return generate_scenes(
-            language, self._families, palette, Random(seed), questions=self._questions_per_scene
+            language, self._families, sample, Random(seed), questions=self._questions_per_scene
         )
 
 

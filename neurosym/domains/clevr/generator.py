@@ -1,14 +1,13 @@
 """An endless supply of scenes, each with questions whose answers are balanced."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 from neurosym.domains.clevr.descriptions import Descriptions
 from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
-from neurosym.domains.clevr.scene_sampler import Palette, sample_scene
 from neurosym.domains.clevr.templates import Filling, UnfitError
 from neurosym.language.language import Language
 from neurosym.language.program import Program
@@ -36,7 +35,12 @@ class _Order(NamedTuple):
 
 
 def generate_scenes(
-    language: Language, families: Sequence[Family], palette: Palette, rng: Random, *, questions: int
+    language: Language,
+    families: Sequence[Family],
+    sample: Callable[[Random], Scene],
+    rng: Random,
+    *,
+    questions: int,
 ) -> Iterator[tuple[Scene, list[Question]]]:
     """Yield scenes with up to ``questions`` questions each.
 
@@ -45,7 +49,7 @@ def generate_scenes(
     """
     waiting = deque(_draw_order(families, rng) for _ in range(questions))
     while True:
-        scene = sample_scene(rng, palette)
+        scene = sample(rng)
         described = Descriptions(scene, rng)
         asked: dict[Program, Question] = {}
         for _ in range(questions * _TRIES_A_QUESTION):

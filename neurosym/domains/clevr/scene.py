@@ -1,6 +1,5 @@
 """CLEVR's world: objects on a floor, seen from one camera."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -19,12 +18,9 @@ DIRECTIONS: Mapping[str, Vector] = {
     "front": (0.7545, -0.6563, 0.0),
     "behind": (-0.7545, 0.6563, 0.0),
 }
-IMAGE_SIZE = 480, 320
+RADII = {"small": 0.35, "large": 0.7}
 
 _RELATION_MARGIN = 0.2
-_CAMERA = 7.48, -6.50, 5.33
-_CAMERA_PITCH = 0.493
-_FOCAL_LENGTH = 525.0
 
 
 class SceneObject(NamedTuple):
@@ -44,11 +40,15 @@ class SceneObject(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """``relationships["left"][i]`` is the set of objects to the left of object ``i``."""
+    """``relationships["left"][i]`` is the set of objects to the left of object ``i``.
+
+    Only a generated scene knows where its ``camera`` is.
+    """
 
     objects: tuple[SceneObject, ...]
     relationships: Mapping[str, Sequence[frozenset[int]]]
     directions: Mapping[str, Vector]
+    camera: Vector | None = None
 
 
 def along(position: Vector, direction: Vector) -> float:
@@ -56,24 +56,13 @@ def along(position: Vector, direction: Vector) -> float:
 
 
 def spatial_relationships(
-    positions: Sequence[Vector], directions: Mapping[str, Vector]
+    positions: Sequence[Vector], directions: Mapping[str, Vector], margin: float = _RELATION_MARGIN
 ) -> dict[str, Sequence[frozenset[int]]]:
     relationships: dict[str, Sequence[frozenset[int]]] = {}
     for relation, direction in directions.items():
         offsets = [along(position, direction) for position in positions]
         relationships[relation] = [
-            frozenset([j for j, other in enumerate(offsets) if other - own > _RELATION_MARGIN])
+            frozenset([j for j, other in enumerate(offsets) if other - own > margin])
             for own in offsets
         ]
     return relationships
-
-
-def project(position: Vector) -> Vector:
-    """Where CLEVR's camera sees a point: pixels from the left, pixels from the top, and depth."""
-    offset = tuple(point - camera for point, camera in zip(position, _CAMERA, strict=True))
-    ahead, above = along(offset, DIRECTIONS["behind"]), offset[2]
-    depth = ahead * math.cos(_CAMERA_PITCH) - above * math.sin(_CAMERA_PITCH)
-    up = ahead * math.sin(_CAMERA_PITCH) + above * math.cos(_CAMERA_PITCH)
-    x = IMAGE_SIZE[0] / 2 + _FOCAL_LENGTH * along(offset, DIRECTIONS["right"]) / depth
-    y = IMAGE_SIZE[1] / 2 - _FOCAL_LENGTH * up / depth
-    return round(x), round(y), depth

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import TypeAlias
 
+from neurosym.domains.clevr.camera import Camera
 from neurosym.domains.clevr.scene import (
     ATTRIBUTES,
     DIRECTIONS,
+    RADII,
     Scene,
     SceneObject,
     Vector,
     along,
-    project,
     spatial_relationships,
 )
 
@@ -27,7 +28,6 @@ COGENT_A: Palette = {
 }
 COGENT_B: Palette = {**ANY_COLOR, "cube": COGENT_A["cylinder"], "cylinder": COGENT_A["cube"]}
 
-_RADII = {"small": 0.35, "large": 0.7}
 _FLOOR = 3.0
 _MIN_GAP = 0.25
 _MIN_OFFSET = 0.4
@@ -40,17 +40,18 @@ def sample_scene(rng: Random, palette: Palette = ANY_COLOR) -> Scene:
     objects: list[SceneObject] = []
     while len(objects) < count:
         size = rng.choice(ATTRIBUTES["size"])
-        position = _free_position(rng, _RADII[size], positions)
+        position = _free_position(rng, RADII[size], positions)
         if position is None:  # the earlier objects left no room
             positions, objects = [], []
             continue
         shape, material = rng.choice(ATTRIBUTES["shape"]), rng.choice(ATTRIBUTES["material"])
         color, rotation = rng.choice(palette[shape]), rng.uniform(0, 360)
         positions.append(position)
-        objects.append(
-            SceneObject(size, color, material, shape, position, project(position), rotation)
-        )
-    return Scene(tuple(objects), spatial_relationships(positions, DIRECTIONS), DIRECTIONS)
+        objects.append(SceneObject(size, color, material, shape, position, None, rotation))
+    camera = Camera.jittered(Random(objects[0].rotation))
+    seen = [o._replace(pixel=camera.project(p)) for o, p in zip(objects, positions, strict=True)]
+    relationships = spatial_relationships(positions, DIRECTIONS)
+    return Scene(tuple(seen), relationships, DIRECTIONS, camera.position)
 
 
 def _free_position(rng: Random, radius: float, others: Sequence[Vector]) -> Vector | None:

@@ -19,6 +19,13 @@ def unique(scene: Scene, objects: frozenset[int]) -> int:
     return min(objects)
 
 
+def likeliest(scene: Scene, objects: frozenset[int]) -> int:
+    """A detector lists the objects that it is surest of first."""
+    if not scene.objects:
+        raise ExecutionError("no object was found in the image")
+    return min(objects, default=len(scene.objects) - 1)
+
+
 def relate(scene: Scene, relation: str, anchor: int) -> frozenset[int]:
     if relation not in scene.relationships:
         raise ExecutionError(f"the scene has neither relationships.{relation} nor 3d_coords")
@@ -60,3 +67,4 @@ SEMANTICS: Semantics = {
     **{f"query_{name}": partial(query, name) for name in ATTRIBUTES},
     **{f"same_{name}": partial(same, name) for name in ATTRIBUTES},
 }
+GUESSES: Semantics = {"unique": likeliest}

@@ -1,14 +1,24 @@
-"""A scene as arrays."""
+"""A scene as arrays, and back."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosym.domains.clevr.scene import ATTRIBUTES, IMAGE_SIZE, Scene, along
+from neurosym.domains.clevr.camera import FOCAL_LENGTH, IMAGE_SIZE, Camera
+from neurosym.domains.clevr.scene import (
+    ATTRIBUTES,
+    DIRECTIONS,
+    RADII,
+    Scene,
+    SceneObject,
+    along,
+    spatial_relationships,
+)
 from neurosym.support.errors import RecordError
 
 _VALUES = [value for values in ATTRIBUTES.values() for value in values]
 _COLUMNS = {value: column for column, value in enumerate(_VALUES)}
 _POSITION_SCALE = 2.0  # near the spread of positions on the floor
+_USUAL_DEPTH = Camera().project((0, 0, 0))[2]
 
 
 def object_tokens(scene: Scene) -> NDArray[np.float32]:
@@ -26,10 +36,28 @@ def object_tokens(scene: Scene) -> NDArray[np.float32]:
     return tokens
 
 
-def object_centres(scene: Scene) -> NDArray[np.float32]:
-    centres = np.zeros((len(scene.objects), 2), np.float32)
+def scene_from_tokens(tokens: NDArray[np.float32]) -> Scene:
+    """The likeliest scene, from tokens that hold probabilities in place of ones and zeros."""
+    axes = np.array([DIRECTIONS["right"][:2], DIRECTIONS["behind"][:2]]) * _POSITION_SCALE
+    objects, positions = [], []
+    for token in tokens:
+        size, color, material, shape = (
+            values[token[[_COLUMNS[value] for value in values]].argmax()]
+            for values in ATTRIBUTES.values()
+        )
+        positions.append((*(token[-2:] @ axes).tolist(), RADII[size]))
+        objects.append(SceneObject(size, color, material, shape, positions[-1]))
+    # CLEVR keeps objects well apart along each direction, so a small offset is a measuring error.
+    return Scene(tuple(objects), spatial_relationships(positions, DIRECTIONS, margin=0), DIRECTIONS)
+
+
+def object_regions(scene: Scene) -> NDArray[np.float32]:
+    width, height = IMAGE_SIZE
+    regions = np.zeros((len(scene.objects), 3), np.float32)
     for index, each in enumerate(scene.objects):
         if each.pixel is None:
             raise RecordError(f"object {index} of its scene has no pixel_coords")
-        centres[index] = each.pixel[0] / IMAGE_SIZE[0], each.pixel[1] / IMAGE_SIZE[1]
-    return centres
+        x, y, depth = (*each.pixel, _USUAL_DEPTH)[:3]
+        radius = FOCAL_LENGTH * RADII[each.size] / max(depth, 1)
+        regions[index] = x / width, y / height, radius / width
+    return regions

@@ -9,6 +9,9 @@ from neurosym.pipeline.config import TrainConfig
 PRESETS: Mapping[str, Callable[[str], TrainConfig]] = {
     "clevr-objects": lambda _: clevr.clevr_objects(),
     "clevr-demo": lambda _: clevr.clevr_demo(),
+    "clevr-detector": lambda _: clevr.clevr_detector(),
+    "clevr-pixels": lambda _: clevr.clevr_pixels(),
+    "clevr-parser": lambda _: clevr.clevr_parser(),
     "clevr-cnn": lambda _: clevr.clevr_cnn(),
     "clevr-paper": lambda _: clevr.clevr_paper(),
     "mareo-svrt": svrt.mareo_svrt,

@@ -1,5 +1,7 @@
 """Transformer Module Networks on CLEVR."""
 
+from pathlib import Path
+
 import attrs
 
 from neurosym.pipeline.config import TrainConfig
@@ -26,11 +28,59 @@ def clevr_demo() -> TrainConfig:
     return attrs.evolve(clevr_objects(), steps=500, validate_every=125, validation_size=300)
 
 
+def clevr_detector() -> TrainConfig:
+    """The shipped model's detector, on a fresh rendered image for every example."""
+    return TrainConfig(
+        encoder="detector",
+        settings=clevr_objects().settings,
+        domain_settings={"images": True, "questions_per_scene": 1},
+        supervision="objects",
+        steps=5000,
+        batch_size=12,
+        learning_rate=3e-3,
+        beta2=0.99,
+        weight_decay=0.03,
+        clip=5.0,
+        validate_every=1000,
+        validation_size=300,
+        workers=1,
+        threads=1,
+    )
+
+
+def clevr_pixels() -> TrainConfig:
+    """``clevr-objects`` on what a frozen detector makes of rendered images."""
+    return attrs.evolve(
+        clevr_objects(),
+        encoder="detector",
+        freeze=("encoder",),
+        domain_settings={"images": True, "questions_per_scene": 16},
+        steps=4000,
+        validation_size=3000,
+    )
+
+
+def clevr_parser() -> TrainConfig:
+    """A new question parser for a model, by default the shipped one."""
+    return TrainConfig(
+        init_from=Path("clevr"),
+        supervision="programs",
+        steps=3000,
+        batch_size=32,
+        learning_rate=3e-3,
+        beta2=0.98,
+        weight_decay=0.05,
+        validation_fraction=0.05,
+        validate_every=500,
+    )
+
+
 def clevr_cnn() -> TrainConfig:
-    """A small tree TMN on a small CNN that trains with it. It needs images and their scenes."""
+    """A small tree TMN on a small CNN that trains with it."""
     return attrs.evolve(
         clevr_objects(),
         encoder="cnn",
+        domain_settings={"images": True},
         settings={"width": 64, "heads": 4},
         batch_size=32,
         learning_rate=2e-3,

@@ -1,0 +1,45 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import neurosym as ns
+from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
+from neurosym.cli.inputs import load_with_parser
+from neurosym.cli.output import print_answer, require_replaceable
+from neurosym.support.progress import log
+
+
+def ask(
+    image: Path,
+    text: str | None = None,
+    /,
+    *,
+    model: Path = Path("clevr"),
+    scene: Path | None = None,
+    report: Path | None = None,
+    executor: Executor = "neural",
+    parser: Parser = None,
+    device: Device = None,
+    plugin: Plugins = (),
+) -> int:
+    """Answer one question about one image. The last line is the answer.
+
+    Args:
+        image: The image.
+        text: A question or a program. A model with a routine takes none.
+        model: A run's folder, a checkpoint, or a shipped model's name.
+        scene: A file with the image's true scene, to compare each step with.
+        report: An HTML file in which to show every step.
+    """
+    if report:
+        require_replaceable(report, image, scene)
+    loaded, own_parser = load_with_parser(model, parser, device, ns.Registries(plugin))
+    answer = loaded.ask(image, text, scene=scene, executor=executor, parser=own_parser)
+    if report:
+        answer.save_report(report)
+        log(f"wrote {report}")
+    print_answer(answer, steps=loaded.routine is None)
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    return parse("ask", ask, arguments)

@@ -1,0 +1,57 @@
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import neurosym as ns
+from neurosym.cli import flags
+from neurosym.cli.flags import Device, Parser, Plugins
+from neurosym.cli.inputs import load_with_parser
+from neurosym.cli.output import counted, report_errors, require_replaceable
+from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.support.errors import plural
+from neurosym.support.progress import log
+
+_BATCH_SIZE = 128
+
+
+def parse(
+    model: Path,
+    /,
+    *,
+    questions: Path,
+    out: Path,
+    parser: Parser = None,
+    device: Device = None,
+    plugin: Plugins = (),
+) -> int:
+    """Copy a questions file, with the programs that a model's parser makes of their text.
+
+    Args:
+        model: A run's folder, a checkpoint, or a shipped model's name.
+        questions: The questions. Any programs that they have are not read.
+        out: Where to write the copy.
+    """
+    require_replaceable(out, questions)
+    loaded, own_parser = load_with_parser(model, parser, device, ns.Registries(plugin), needed=True)
+    examples = loaded.domain.read(Sources(questions=questions, programs="ignored"), loaded.language)
+    errors, unknown = list[str](), Counter[str]()
+
+    def results() -> Iterator[Example | Invalid]:
+        while chunk := list(itertools.islice(examples, _BATCH_SIZE)):
+            for example, words in loaded.understand(chunk, own_parser):
+                unknown.update(words)
+                if isinstance(example, Invalid):
+                    errors.append(example.error)
+                yield example
+
+    loaded.domain.write_programs(questions, out, counted(results(), "parsing"))
+    log(f"wrote {out}")
+    if unknown:
+        commonest = ", ".join(word for word, _ in unknown.most_common(10))
+        log(f"warning: the parser skipped {plural(len(unknown), 'unknown word')}: {commonest}")
+    return report_errors(errors)
+
+
+def run(arguments: Sequence[str]) -> int:
+    return flags.parse("parse", parse, arguments)

@@ -1,0 +1,41 @@
+"""Generated scenes and questions, as files in CLEVR's formats."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from neurosym.data.answers import spell
+from neurosym.data.steps import write_steps
+from neurosym.domains.clevr.generator import Question
+from neurosym.domains.clevr.rendering.renderer import render
+from neurosym.domains.clevr.scene import Scene
+from neurosym.domains.clevr.scene_records import write_scene
+from neurosym.support.writing import record_writer
+
+
+def write_dataset(
+    folder: Path,
+    drawn: Iterable[tuple[Scene, list[Question]]],
+    *,
+    prefix: str,
+    info: Mapping[str, object],
+    images: bool,
+) -> None:
+    """Each image's name is ``prefix`` and its number."""
+    asked = 0
+    with (
+        record_writer(folder / "scenes.json", key="scenes", info=info) as add_scene,
+        record_writer(folder / "questions.json", key="questions", info=info) as add_question,
+    ):
+        for index, (scene, questions) in enumerate(drawn):
+            name = f"{prefix}_{index:06d}.png"
+            image = {"image_index": index, "image_filename": name}
+            add_scene({**image, **write_scene(scene)})
+            for program, answer, family in questions:
+                posed = {"family": family, "program": write_steps(program), "answer": spell(answer)}
+                add_question({"question_index": asked, **image, **posed})
+                asked += 1
+            for kind, picture in zip(
+                ("images", "masks"), render(scene) if images else (), strict=False
+            ):
+                (folder / kind).mkdir(exist_ok=True)
+                picture.save(folder / kind / name, compress_level=1)

@@ -1,0 +1,53 @@
+"""From a checkpoint to a `Model`."""
+
+from pathlib import Path
+
+import torch
+
+from neurosym.engine.network import Network
+from neurosym.pipeline.model import Model, ModelSpec
+from neurosym.pipeline.registries import Registries, language_from
+from neurosym.support.conversion import convert
+from neurosym.support.errors import located
+from neurosym.support.resources import expanded
+from neurosym.support.settings import construct
+from neurosym.training.checkpoint import MANIFEST
+from neurosym.training.devices import choose_device
+from neurosym.training.run import holds_model, open_checkpoint
+
+
+def load(
+    source: str | Path,
+    *,
+    device: str | torch.device | None = None,
+    registries: Registries | None = None,
+) -> Model:
+    """Open a model, in eval mode.
+
+    Args:
+        source: A run's folder, for its best checkpoint; a checkpoint's folder; or else a shipped
+            model's name, such as ``"clevr"``.
+        device: By default CUDA, then MPS, then the CPU.
+        registries: Needed if the model has kinds or a domain that no installed package registers.
+    """
+    target, registries = choose_device(device), registries or Registries()
+    folder = expanded(source)
+    if str(source) in registries.models and not holds_model(folder):
+        folder = registries.models[str(source)]
+    checkpoint = open_checkpoint(folder)
+    with located(checkpoint.folder / MANIFEST):
+        spec = convert(checkpoint.manifest.get("model"), ModelSpec)
+        language = language_from(spec.language, registries)
+        parser = spec.parser
+        model = Model(
+            spec,
+            construct(registries.domains[spec.domain.kind], spec.domain.settings),
+            construct(registries.encoders[spec.encoder.kind], spec.encoder.settings),
+            Network(language, spec.network, registries.kinds, registries.structures),
+            construct(registries.parsers[parser.kind], parser.settings, language)
+            if parser
+            else None,
+        )
+    for name, part in model.named_children():
+        checkpoint.restore(name, part)
+    return model.to(target).eval()

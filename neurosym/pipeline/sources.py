@@ -1,0 +1,32 @@
+"""Which of a dataset's files a model reads."""
+
+import attrs
+
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Sources, Supervision
+from neurosym.nn.encoders import Detector, Encoder
+from neurosym.support.errors import NeurosymError
+
+
+def sources_for(
+    sources: Sources, domain: Domain, encoder: Encoder, supervision: Supervision | None = None
+) -> Sources:
+    """Drop the files that a model will not use, so that no fault in them can matter."""
+    if not domain.needs_questions:
+        return sources
+    if supervision == "programs":
+        return Sources(questions=sources.questions)
+    images = encoder.image_size is not None
+    if isinstance(encoder, Detector) and supervision != "objects" and sources.scenes:
+        images = sources.images is not None
+    scenes = supervision in ("steps", "objects") or not images
+    if images and sources.images is None:
+        raise NeurosymError("this model reads images; give their folder with --images")
+    if scenes and sources.scenes is None:
+        user = f"supervision by {supervision}" if images else "this model"
+        raise NeurosymError(f"{user} reads scenes; give their file with --scenes")
+    return attrs.evolve(
+        sources,
+        scenes=sources.scenes if scenes else None,
+        images=sources.images if images else None,
+    )

@@ -1,0 +1,73 @@
+"""From examples that have only their text to examples with programs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
+
+from neurosym.data.answers import spell
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Example, Invalid
+from neurosym.language.language import Language
+from neurosym.language.parsers import QuestionParser
+from neurosym.support.errors import NeurosymError, RecordError, located, plural
+
+
+class Understood(NamedTuple):
+    example: Example | Invalid
+    unknown_words: tuple[str, ...] = ()
+
+
+def understand(
+    examples: Sequence[Example | Invalid],
+    parser: QuestionParser,
+    language: Language,
+    domain: Domain,
+) -> list[Understood]:
+    """Parse the examples that need it. One that fails comes back as an `Invalid`."""
+
+    def parsed(waiting: Sequence[Example]) -> list[Understood]:
+        try:
+            with located(waiting[0].place):
+                return _parse(waiting, parser, language, domain)
+        except RecordError as error:
+            if len(waiting) == 1:
+                return [Understood(Invalid(id=waiting[0].id, error=str(error)))]
+            return [result for each in waiting for result in parsed([each])]
+
+    waiting = [each for each in examples if isinstance(each, Example) and needs_parsing(each)]
+    results = iter(parsed(waiting) if waiting else ())
+    return [next(results) if needs_parsing(each) else Understood(each) for each in examples]
+
+
+def needs_parsing(example: Example | Invalid) -> bool:
+    return isinstance(example, Example) and example.program is None and example.question is not None
+
+
+def _parse(
+    examples: Sequence[Example], parser: QuestionParser, language: Language, domain: Domain
+) -> list[Understood]:
+    questions = [example.question or "" for example in examples]
+    if not all(question.strip() for question in questions):
+        raise RecordError("the question is empty")
+    results = parser.parse(questions)
+    if len(results) != len(questions):
+        raise NeurosymError(
+            f"the parser gave {len(results)} results for {plural(len(questions), 'question')}"
+        )
+    programs = language.parse_all(result.program for result in results)
+    understood = []
+    for example, program, result in zip(examples, programs, results, strict=True):
+        if isinstance(program, RecordError):
+            error = f"{example.place}, the parser's program: {program}"
+            understood.append(Understood(Invalid(id=example.id, error=error)))
+            continue
+        answers = language.schema.types[program.result_type].values
+        example = attrs.evolve(
+            example,
+            program=program,
+            answer=example.answer and spell(example.answer, answers),
+            category=example.category or domain.category(program),
+        )
+        understood.append(Understood(example, tuple(result.unknown_words)))
+    return understood
