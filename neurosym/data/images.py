@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol, TypeAlias
@@ -39,15 +39,18 @@ def list_images(folder: Path) -> list[Path]:
     """The image files in and below a folder, in order, without hidden ones."""
     if not folder.is_dir():
         raise NeurosymError("expected a folder of images, but there is no such folder", at=folder)
-    found = [
-        path
-        for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked classes
-        if path.suffix.lower() in IMAGE_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-    if not found:
+    if not (found := list_files(folder, IMAGE_SUFFIXES)):
         raise NeurosymError("the folder holds no images", at=folder)
     return found
+
+
+def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return [
+        path
+        for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked classes
+        if path.suffix.lower() in suffixes
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
 
 
 def load_image(source: ImageSource, size: tuple[int, int]) -> NDArray[np.uint8]:

@@ -55,7 +55,7 @@ class SceneIndex:
                 self._add(key, _Broken(f"its scene in {path}, scene {position} ({key}): {error}"))
 
     def find(self, key: ImageKey) -> object:
-        found = self._by_name.get(_stem(key.name), []) if key.name else []
+        found = self._by_name.get(image_stem(key.name), []) if key.name else []
         if not found and key.number is not None:
             # Indices restart in every split, so they must not overrule two names that differ.
             found = (self._nameless if key.name else self._by_number).get(key.number, [])
@@ -68,7 +68,7 @@ class SceneIndex:
         return found[0]
 
     def _add(self, key: ImageKey, scene: object) -> None:
-        shelves = [self._by_name.setdefault(_stem(key.name), [])] if key.name else []
+        shelves = [self._by_name.setdefault(image_stem(key.name), [])] if key.name else []
         if key.number is not None:
             shelves.append(self._by_number.setdefault(key.number, []))
             if not key.name:
@@ -86,13 +86,13 @@ class ImageIndex:
         self._by_name: dict[str, list[Path]] = {}
         self._by_number: dict[int, list[Path]] = {}
         for path in list_images(folder):
-            self._by_name.setdefault(_stem(path.name), []).append(path)
-            if digits := re.search(r"\d+$", path.stem):
-                self._by_number.setdefault(int(digits[0]), []).append(path)
+            self._by_name.setdefault(image_stem(path.name), []).append(path)
+            if (number := trailing_number(path.stem)) is not None:
+                self._by_number.setdefault(number, []).append(path)
 
     def find(self, key: ImageKey) -> Path:
         if key.name:
-            found = self._by_name.get(_stem(key.name), [])
+            found = self._by_name.get(image_stem(key.name), [])
             tail = PureWindowsPath(key.name).parts
             found = [path for path in found if path.parts[-len(tail) :] == tail] or found
         else:
@@ -108,6 +108,12 @@ class _Broken(NamedTuple):
     cause: str
 
 
-def _stem(name: str) -> str:
+def trailing_number(stem: str) -> int | None:
+    """The image_index that a name such as ``CLEVR_val_000017`` ends in."""
+    return int(digits[0]) if (digits := re.search(r"\d+$", stem)) else None
+
+
+def image_stem(name: str) -> str:
+    """What is left of an image's name without its folder, suffix and letter case."""
     file = name.replace("\\", "/").rpartition("/")[2].casefold()
     return re.sub(r"\.[a-z]{3,4}$", "", file)
