@@ -1,0 +1,1 @@
+"""Precomputed image features: the store, and the files that it is made from."""

@@ -1,0 +1,120 @@
+"""Append to a store so that a kill at any moment leaves one that can go on.
+
+The data and the index only grow. The manifest is replaced after they reach the disk, and
+whatever lies past its counts is dropped when writing resumes.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosym.data.features.manifest import DATA, INDEX, MANIFEST, IndexLine, Manifest, read_index
+from neurosym.data.features.source import Source
+from neurosym.data.joins import image_stem
+from neurosym.support.conversion import plain
+from neurosym.support.errors import NeurosymError, RecordError
+from neurosym.support.writing import write_errors, write_json
+
+SECONDS_BETWEEN_SAVES = 5.0
+
+
+class StoreWriter(ExitStack):
+    """Goes on from ``manifest``. Use it in a ``with`` block, inside `claimed`."""
+
+    def __init__(self, folder: Path, manifest: Manifest, source: Source) -> None:
+        super().__init__()
+        self.manifest = manifest
+        self._folder = folder
+        self._source = source
+        index = read_index(folder, manifest)
+        self._ids = {image_stem(line.id): line.id for line in index if line.id}
+        self._write(manifest)  # first, since it is what marks the folder as a store
+        with write_errors(folder):
+            self._files = {
+                name: self.enter_context((folder / name).open("ab")) for name in (DATA, INDEX)
+            }
+            for name, size in manifest.file_sizes.items():
+                self._files[name].truncate(size)
+
+    def append(self, name: str | None, tokens: NDArray[np.floating]) -> None:
+        if name is not None:
+            if not (stem := image_stem(name)):
+                raise RecordError("its id is missing")
+            if stem in self._ids:
+                raise RecordError(f"duplicate id: an earlier image is {self._ids[stem]!r}")
+            self._ids[stem] = name
+        line = IndexLine(name, len(tokens)).encode()
+        with write_errors(self._folder):
+            self._files[DATA].write(tokens.tobytes())
+            self._files[INDEX].write(line)
+        self.manifest = attrs.evolve(
+            self.manifest,
+            images=self.manifest.images + 1,
+            tokens=self.manifest.tokens + len(tokens),
+            index_bytes=self.manifest.index_bytes + len(line),
+        )
+        if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self.save()
+
+    def save(self, *, finished: bool = False) -> None:
+        with write_errors(self._folder):
+            for file in self._files.values():
+                file.flush()
+                os.fsync(file.fileno())
+        digest = self._source.digest(None if finished else self.manifest.images)
+        self.manifest = attrs.evolve(self.manifest, finished=finished, source=digest)
+        self._write(self.manifest)
+
+    def discard(self) -> None:
+        self.close()
+        self._write(attrs.evolve(self.manifest, images=0, tokens=0, index_bytes=0))
+        for name in (DATA, INDEX, MANIFEST):
+            (self._folder / name).unlink()
+
+    def _write(self, manifest: Manifest) -> None:
+        write_json(self._folder / MANIFEST, plain(manifest))
+        self._saved_at = time.monotonic()
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and keep other writers out. If it stays empty, it goes again."""
+    if folder.exists() and not folder.is_dir():
+        raise NeurosymError("already exists and is not a folder; choose another --out", at=folder)
+    made = not folder.exists()
+    with write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with _lock(folder):
+        try:
+            for draft in folder.glob(f".{MANIFEST}.*.partial"):  # left by a kill during a save
+                draft.unlink()
+            yield
+        finally:
+            if made:
+                with suppress(OSError):
+                    folder.rmdir()
+
+
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    """The system drops this lock when its process dies, so none is ever stale."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise NeurosymError("another process is writing this store", at=folder) from None
+            except OSError:
+                pass  # some network file systems have no locks
+        yield
