@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "parse and type-check the programs in a file",
     "solve": "answer questions from scenes with the symbolic executor",
     "generate": "write a generated dataset",
+    "features": "turn images, or TSV, HDF5 or NumPy files, into a feature store",
     "train": "train a model from a preset or a config file",
     "predict": "answer questions with a model",
     "evaluate": "score a model, overall and by question type",

@@ -102,16 +102,29 @@ class FrozenBackbone(Encoder):
         if self._pretrained:
             self.backbone, _ = _timm_model(self._name, pretrained=True)
 
+    def load_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """In place of `fetch_weights`: take the state dict of the whole timm model."""
+        self.backbone, _ = _timm_model(self._name, pretrained=True, weights=weights)
+
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         self.backbone.eval()  # its batch norms stay frozen too
         maps = self.backbone((_unit_range(inputs["image"]) - self.mean) / self.std)
         return {"features": _channels_last(maps[-1])}
 
 
-def _timm_model(name: str, *, pretrained: bool) -> tuple[nn.Module, Mapping[str, object]]:
+def _timm_model(
+    name: str, *, pretrained: bool, weights: Mapping[str, Tensor] | None = None
+) -> tuple[nn.Module, Mapping[str, object]]:
     timm = import_extra("timm", "vision")
+    overlay = None if weights is None else {"state_dict": dict(weights)}
     try:
-        model = timm.create_model(name, pretrained, features_only=True, out_indices=[-1])
+        if weights is not None:  # timm would leave a missing tensor random, and only log it
+            needed = dict(timm.create_model(name, num_classes=0).named_parameters())
+            if missing := needed.keys() - weights.keys():
+                raise NeurosymError(f"these are not weights of {name}: they lack {min(missing)}")
+        model = timm.create_model(
+            name, pretrained, pretrained_cfg_overlay=overlay, features_only=True, out_indices=[-1]
+        )
     except (RuntimeError, OSError) as error:
         raise NeurosymError(f"timm cannot load the backbone {name!r}: {error}") from None
     return model.requires_grad_(False), model.pretrained_cfg
