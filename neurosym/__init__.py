@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from neurosym.data.domain import Domain
-    from neurosym.data.examples import Example, Invalid, Prediction
+    from neurosym.data.examples import Example, Invalid, Prediction, Sources
+    from neurosym.data.features.store import FeatureStore
+    from neurosym.data.metrics import Scores
+    from neurosym.engine.checking import check_module
     from neurosym.engine.module import Call, ModuleSpec
     from neurosym.engine.network import Network
     from neurosym.engine.trace import Trace
@@ -30,7 +33,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "data.domain": "Domain",
-    "data.examples": "Example Invalid Prediction",
+    "data.examples": "Example Invalid Prediction Sources",
+    "data.features.store": "FeatureStore",
+    "data.metrics": "Scores",
+    "engine.checking": "check_module",
     "engine.module": "Call ModuleSpec",
     "engine.network": "Network",
     "engine.trace": "Trace",
@@ -53,11 +59,11 @@ _HOMES = {
 
 # fmt: off
 __all__ = [
-    "Answer", "Call", "Domain", "Encoder", "Example", "ExecutionError", "Invalid", "Language",
-    "Model", "ModuleSpec", "Network", "NeurosymError", "ParsedQuestion", "Prediction", "Program",
-    "ProgramError", "QuestionParser", "RecordError", "Registries", "Trace", "TrainConfig",
-    "Vocabulary",
-    "compose", "execute", "load", "load_config", "load_language", "train",
+    "Answer", "Call", "Domain", "Encoder", "Example", "ExecutionError", "FeatureStore", "Invalid",
+    "Language", "Model", "ModuleSpec", "Network", "NeurosymError", "ParsedQuestion", "Prediction",
+    "Program", "ProgramError", "QuestionParser", "RecordError", "Registries", "Scores", "Sources",
+    "Trace", "TrainConfig", "Vocabulary",
+    "check_module", "compose", "execute", "load", "load_config", "load_language", "train",
 ]
 # fmt: on
 

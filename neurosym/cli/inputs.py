@@ -22,7 +22,8 @@ class DataFlags:
         questions: Files of questions with their programs or their text.
         scenes: The scenes that they ask about.
         images: A folder of the images that they ask about.
-        data: A dataset in its own download layout, in place of the three above.
+        features: A feature store of those images.
+        data: A dataset in its own download layout, in place of the first three.
         split: Which split of that dataset to use.
         from_text: Parse each question's text, even where it has a program.
     """
@@ -30,6 +31,7 @@ class DataFlags:
     questions: Annotated[tuple[Path, ...], tyro.conf.arg(metavar="FILE ...")] = ()
     scenes: Path | None = None
     images: Path | None = None
+    features: Path | None = None
     data: Path | None = None
     split: str = "val"
     from_text: bool = False
@@ -37,14 +39,21 @@ class DataFlags:
     def sources(self, domain: Domain) -> list[Sources]:
         """One entry for each questions file."""
         files = self.questions or [None]
-        named = [Sources(questions=each, scenes=self.scenes, images=self.images) for each in files]
+        named = [
+            Sources(questions=each, scenes=self.scenes, images=self.images, features=self.features)
+            for each in files
+        ]
         return named if self.data is None else [locate(domain, self.data, self.split, named[0])]
 
     def read(
         self, model: "ns.Model", sources: Sources, executor: str
     ) -> Iterator[Example | Invalid]:
         if executor == "neural" or (model.detects and sources.images):
-            files = {"scenes": sources.scenes, "images": sources.images}
+            files = {
+                "scenes": sources.scenes,
+                "images": sources.images,
+                "features": sources.features,
+            }
             return model.read(sources.questions, **files, from_text=self.from_text)
         if sources.scenes is None:
             raise NeurosymError("the symbolic executor reads scenes; give their file with --scenes")

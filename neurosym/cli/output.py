@@ -14,11 +14,15 @@ from neurosym.support.writing import write_records
 
 T = TypeVar("T")
 
-_MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl"
+_MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl", "store.json", "index.jsonl"
 
 
 def require_replaceable(out: Path, *inputs: Path | None) -> None:
-    precious = out.name in _MODEL_FILES or out.suffix.lower() in {".safetensors", *IMAGE_SUFFIXES}
+    precious = out.name in _MODEL_FILES or out.suffix.lower() in {
+        ".safetensors",
+        ".bin",
+        *IMAGE_SUFFIXES,
+    }
     if out.exists() and (precious or out.resolve() in {each.resolve() for each in inputs if each}):
         raise NeurosymError("is one of the inputs, or of their kind; write to another file", at=out)
 

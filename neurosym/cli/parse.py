@@ -1,4 +1,3 @@
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,6 +8,8 @@ from neurosym.cli.flags import Device, Parser, Plugins
 from neurosym.cli.inputs import load_with_parser
 from neurosym.cli.output import counted, report_errors, require_replaceable
 from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.pipeline.understanding import understand
+from neurosym.support.chunks import chunks
 from neurosym.support.errors import plural
 from neurosym.support.progress import log
 
@@ -38,8 +39,8 @@ def parse(
     errors, unknown = list[str](), Counter[str]()
 
     def results() -> Iterator[Example | Invalid]:
-        while chunk := list(itertools.islice(examples, _BATCH_SIZE)):
-            for example, words in loaded.understand(chunk, own_parser):
+        for chunk in chunks(examples, _BATCH_SIZE):
+            for example, words in understand(chunk, loaded, own_parser):
                 unknown.update(words)
                 if isinstance(example, Invalid):
                     errors.append(example.error)

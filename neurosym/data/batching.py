@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from neurosym.data.answers import spell
-from neurosym.data.domain import Arrays, Domain
-from neurosym.data.examples import Example, Supervision
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Arrays, Example, Supervision
 from neurosym.data.images import load_image
 from neurosym.data.wear import worn
 from neurosym.engine.vocabulary import Vocabulary
@@ -78,6 +78,7 @@ class Preparer:
         image_size: What the encoder wants. With None, the domain makes the inputs.
         detects: Whether the encoder's output is the domain's own inputs, so that a scene can
             stand in for an image.
+        stored: Whether the encoder wants stored features.
         routine: The program for examples that have none.
         supervision: The targets to add. With None, no answer is read.
     """
@@ -87,6 +88,7 @@ class Preparer:
     vocabulary: Vocabulary
     image_size: tuple[int, int] | None
     detects: bool = False
+    stored: bool = False
     routine: Program | None
     supervision: Supervision | None = None
 
@@ -98,6 +100,10 @@ class Preparer:
             return Prepared(self._inputs(example, rng), program, self._targets(example, program))
 
     def _inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
+        if self.stored:
+            if example.features is None:
+                raise RecordError("the model reads a feature store; give it with --features")
+            return example.features()
         if self.image_size is None or (self.detects and example.image is None):
             return self.domain.inputs(example, rng)
         if example.image is None:
@@ -119,9 +125,10 @@ class Preparer:
         targets = {"answers": np.array(self.vocabulary.answer_ids[example.answer])}
         if self.supervision == "answer":
             return targets
-        return {**targets, **self._step_targets(program, example.scene)}
+        return {**targets, **self._step_targets(program, example)}
 
-    def _step_targets(self, program: Program, scene: object) -> Arrays:
+    def _step_targets(self, program: Program, example: Example) -> Arrays:
+        scene = example.scene
         classes = [NO_TARGET] * len(program)
         steps: list[int] = []
         objects: list[int] = []
@@ -138,7 +145,7 @@ class Preparer:
         members = np.zeros((len(program), max(objects, default=0) + 1), bool)
         members[steps, objects] = True
         targets: Arrays = {"classes": np.array(classes), "members": members}
-        if self.image_size is None:
+        if not self.stored and (self.image_size is None or example.image is None):
             return targets
         return {**targets, "regions": self.domain.object_regions(scene)}
 

@@ -5,23 +5,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosym.data.examples import Example, Invalid, Prediction, Sources
-from neurosym.data.joins import SCENE_MARKS, ImageIndex, ImageKey, SceneIndex
+from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
+from neurosym.data.joins import SCENE_MARKS, ImageKey, SceneIndex
 from neurosym.data.metrics import Scores, exact_match
 from neurosym.data.questions import read_questions, write_programs
 from neurosym.data.records import Record, as_record, lookup, read_records
 from neurosym.data.steps import read_steps
 from neurosym.data.streams import Shuffled, Stream
+from neurosym.data.visuals import Visuals
 from neurosym.language.interpreter import Semantics
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 
 Split: TypeAlias = Literal["train", "validation", "test"]
-Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
 
 
 class Domain:
@@ -46,12 +47,11 @@ class Domain:
     needs_questions: bool = True
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
-        """Stream the examples, joined to whichever of the scenes and images are given."""
+        """Stream the examples, joined to whichever of the scenes, images and features are given."""
         if sources.questions is None:
             raise NeurosymError("give a questions file with --questions, or a dataset with --data")
-        scenes = SceneIndex(sources.scenes, self.read_scene) if sources.scenes else None
-        images = ImageIndex(sources.images) if sources.images else None
-        return read_questions(sources.questions, sources, language, self, scenes, images)
+        visuals = Visuals(sources, self.read_scene)
+        return read_questions(sources.questions, sources, language, self, visuals)
 
     def read_program(self, record: Record, language: Language) -> Program:
         """A question's program: text, or a list of steps. Raises `RecordError` for a bad one."""
@@ -142,6 +142,6 @@ class Domain:
 
 def locate(domain: Domain, folder: Path, split: str, also_named: Sources) -> Sources:
     """The files of ``--data``, which stands in place of files named one by one."""
-    if also_named != Sources():
+    if also_named != Sources(features=also_named.features):
         raise NeurosymError("give either --data, or --questions, --scenes and --images")
-    return domain.locate(folder, split)
+    return attrs.evolve(domain.locate(folder, split), features=also_named.features)

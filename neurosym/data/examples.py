@@ -1,14 +1,18 @@
 """What readers and generators give, and what models give back."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from neurosym.data.images import ImageSource
 from neurosym.language.program import Program
 from neurosym.support.errors import RecordError, brief
 
+Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
 Supervision: TypeAlias = Literal["answer", "steps", "objects", "programs"]
 
 
@@ -20,6 +24,7 @@ class Sources:
         questions: A file of questions with their programs.
         scenes: A file of the scenes that they ask about.
         images: A folder of the images that they ask about.
+        features: A feature store of those images.
         programs: Whether each question must have its program, may have only its text, or is to
             be read for its text whatever else it has.
     """
@@ -27,6 +32,7 @@ class Sources:
     questions: Path | None = None
     scenes: Path | None = None
     images: Path | None = None
+    features: Path | None = None
     programs: Literal["required", "optional", "ignored"] = "required"
 
     def wants_program(self, *, given: bool, text: object) -> bool:
@@ -52,6 +58,7 @@ class Example:
         subject: The same for all examples about one scene or image, so that splits keep them whole.
         scene: The domain's symbolic description of what is shown.
         image: The image file, or an object whose ``draw()`` gives a Pillow image.
+        features: Reads the image's stored features.
     """
 
     id: str
@@ -63,6 +70,7 @@ class Example:
     subject: str = ""
     scene: object = None
     image: ImageSource | None = None
+    features: Callable[[], Arrays] | None = None
 
 
 @attrs.frozen(kw_only=True)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from neurosym.data.answers import spell
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.data.joins import ImageIndex, ImageKey, SceneIndex
+from neurosym.data.joins import ImageKey
 from neurosym.data.records import as_record, lookup, read_records
 from neurosym.data.steps import write_steps
+from neurosym.data.visuals import Visuals
 from neurosym.language.language import Language
 from neurosym.support.conversion import fold, to_int
 from neurosym.support.errors import RecordError, located
@@ -25,8 +26,7 @@ def read_questions(
     sources: Sources,
     language: Language,
     domain: "Domain",
-    scenes: SceneIndex | None = None,
-    images: ImageIndex | None = None,
+    visuals: Visuals,
 ) -> Iterator[Example | Invalid]:
     for position, value in enumerate(read_records(path, "questions", marks=_MARKS)):
         identifier = _identifier(value, position)
@@ -38,7 +38,6 @@ def read_questions(
                 if sources.wants_program(given=bool(lookup(record, "program")), text=question):
                     program = domain.read_program(record, language)
                     category = domain.category(program)
-                key = ImageKey.of(record) if scenes or images else ImageKey(identifier, None)
                 answer = lookup(record, "answer")
                 answers = language.schema.types[program.result_type].values if program else ()
                 example = Example(
@@ -48,10 +47,10 @@ def read_questions(
                     program=program,
                     answer=None if answer is None else spell(answer, answers) or None,
                     category=category if program else "",
-                    subject=str(key),
-                    scene=scenes.find(key) if scenes else None,
-                    image=images.find(key) if images else None,
+                    subject=identifier,
                 )
+                if visuals:
+                    example = visuals.join(example, ImageKey.of(record))
         except RecordError as error:
             yield Invalid(id=identifier, error=str(error), category=category)
         else:

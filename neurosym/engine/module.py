@@ -89,6 +89,10 @@ class Call:
         """``(batch, slot)``: the values of the integer arguments; 0 for the others."""
         return self._rows[:, 4::2]
 
+    def only(self, row: int) -> "Call":
+        """The same call for one of its rows."""
+        return Call(self._rows[row : row + 1], self._inputs, self.tracing)
+
     def has_input(self, name: str) -> bool:
         return name in self._inputs
 

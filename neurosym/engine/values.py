@@ -1,6 +1,6 @@
 """The values that modules exchange: tensors, or NamedTuples of them, batch first."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import torch
@@ -39,16 +39,20 @@ def split(value: Value, sizes: Sequence[int]) -> Sequence[Value]:
     return [_like(value, piece) for piece in zip(*fields, strict=True)]
 
 
+def mapped(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
+    if isinstance(value, Tensor):
+        return change(value)
+    return _like(value, (mapped(field, change) for field in value))
+
+
 def row(value: Value, index: int) -> Value:
     """One example's part, without the batch axis."""
-    if isinstance(value, Tensor):
-        return value[index]
-    return _like(value, (row(field, index) for field in value))
+    return mapped(value, lambda tensor: tensor[index])
 
 
 def as_batch(value: Value) -> Value:
     """The inverse of `row`."""
-    return value[None] if isinstance(value, Tensor) else _like(value, map(as_batch, value))
+    return mapped(value, lambda tensor: tensor[None])
 
 
 def layout(value: Value) -> Hashable:

@@ -1,11 +1,11 @@
 """The numbering of the operations, argument words and answers that a network knows."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import attrs
 
-from neurosym.language.signatures import CLASS_READOUT, Schema
+from neurosym.language.signatures import CLASS_READOUT, Schema, Type
 
 NO_WORD = 0
 UNKNOWN_WORD = 1
@@ -38,6 +38,10 @@ class Vocabulary:
             words=_merged(self.words, *(each.values for each in arguments), words),
             answers=_merged(self.answers, *(each.values for each in classes), answers),
         )
+
+    def likeliest(self, logits: Sequence[float], result: Type) -> str:
+        """The best answer that is a value of the type, so that no new type's can displace it."""
+        return max(result.values or self.answers, key=lambda each: logits[self.answer_ids[each]])
 
     @functools.cached_property
     def operation_ids(self) -> dict[str, int]:

@@ -51,7 +51,7 @@ def excerpt(text: str, start: int, end: int) -> str:
 def point_at(error: ProgramError, text: str, start: int, end: int) -> ProgramError:
     """Quote the text at fault, unless a narrower piece of it is quoted already."""
     if not error.excerpt:
-        error.excerpt = excerpt(text, start, end)
+        error.span, error.excerpt = (start, end), excerpt(text, start, end)
         if "\n" in text.strip():
             line = text.count("\n", 0, start) + 1
             error.places.insert(0, f"line {line}")

@@ -20,15 +20,23 @@ class Encoder(nn.Module):
     Attributes:
         image_size: The (width, height) at which it wants each example's ``"image"``, as
             ``(batch, row, column, 3)`` bytes. With None, it gets what the domain makes of scenes.
+        provenance: If it gets a feature store's features instead, how they must have been made.
     """
 
     image_size: tuple[int, int] | None = None
+    provenance: str | None = None
 
     def fetch_weights(self) -> None:
         """Load any pretrained weights. Called before training, and never for a checkpoint."""
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         return inputs
+
+
+class StoredFeatures(Encoder):
+    def __init__(self, *, provenance: str = "") -> None:
+        super().__init__()
+        self.provenance = provenance
 
 
 class Detector(Encoder, abc.ABC):

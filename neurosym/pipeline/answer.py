@@ -53,7 +53,9 @@ class Answer:
             if isinstance(logits := self.trace.steps[-1].logits, Tensor) and isinstance(
                 values[-1], str
             ):
-                self.probability = float(logits.softmax(0).max())
+                self.probability = float(
+                    logits.softmax(0)[inquiry.model.network.vocabulary.answer_ids[values[-1]]]
+                )
         self.values: tuple[StepValue, ...] = tuple(values)
         self.answer: str = self.describe(len(values) - 1)
 

@@ -15,6 +15,7 @@ from neurosym.pipeline.answer import Answer
 from neurosym.pipeline.inquiry import Inquiry
 from neurosym.pipeline.model import Executor, Model
 from neurosym.pipeline.sight import Sight
+from neurosym.pipeline.understanding import understand
 from neurosym.support.errors import NeurosymError, RecordError, brief
 from neurosym.support.resources import expanded
 
@@ -31,6 +32,8 @@ def ask(
 ) -> Answer:
     source = _source(image)
     picture = open_rgb(source)
+    if model.encoder.provenance is not None:
+        raise NeurosymError("this model reads stored features, not images; use predict --features")
     if scene is None and model.encoder.image_size is None and model.domain.needs_questions:
         raise NeurosymError("this model reads scenes, not images; give the image's with --scene")
     name = source.name if isinstance(source, Path) else ""
@@ -91,7 +94,7 @@ def _read(
     if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text):
         raise program
     asked = Example(id="", place=brief(text), question=text)
-    ((example, unknown),) = model.understand([asked], parser)
+    ((example, unknown),) = understand([asked], model, parser)
     if isinstance(example, Invalid):
         raise RecordError(example.error)
     assert example.program is not None

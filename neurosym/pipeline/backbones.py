@@ -12,7 +12,7 @@ from neurosym.data.records import as_record
 from neurosym.engine.blueprint import Part
 from neurosym.nn.encoders import Encoder, FrozenBackbone
 from neurosym.pipeline.building import make_part
-from neurosym.pipeline.model import load
+from neurosym.pipeline.loading import load
 from neurosym.pipeline.registries import Registries
 from neurosym.support.conversion import Setting, convert, fold
 from neurosym.support.errors import NeurosymError, located

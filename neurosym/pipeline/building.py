@@ -11,6 +11,7 @@ import torch
 from neurosym.data.batching import Preparer, collate
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example
+from neurosym.data.features.store import FeatureStore
 from neurosym.engine.blueprint import Part
 from neurosym.engine.library import read_library
 from neurosym.engine.network import Inputs, Network
@@ -51,10 +52,11 @@ class ModelBuilder:
             config.domain or self.language.spec.domain,
             config.domain_settings | task,
         )
+        encoder, settings = config.encoder, config.encoder_settings
+        if config.features:
+            encoder, settings = "features", {"provenance": FeatureStore(config.features).provenance}
         self.encoder: Encoder
-        self.encoder, self._encoder_part = make_part(
-            registries.encoders, config.encoder, config.encoder_settings
-        )
+        self.encoder, self._encoder_part = make_part(registries.encoders, encoder, settings)
         if config.supervision == "objects" and not isinstance(self.encoder, Detector):
             raise NeurosymError("supervision by objects trains a detector; give --encoder detector")
         self._routine = self._read_routine()
@@ -80,6 +82,7 @@ class ModelBuilder:
             ),
             image_size=self.encoder.image_size,
             detects=isinstance(self.encoder, Detector),
+            stored=self.encoder.provenance is not None,
             routine=self._routine,
             supervision=self._config.supervision,
         )

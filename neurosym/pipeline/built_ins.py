@@ -15,6 +15,7 @@ BUILT_IN = {
     "encoders": {
         "none": "nn.encoders:Encoder",
         "cnn": "nn.encoders:SmallCNN",
+        "features": "nn.encoders:StoredFeatures",
         "detector": "nn.detector:CentreDetector",
         "timm": "nn.encoders:FrozenBackbone",
     },

@@ -40,9 +40,11 @@ class TrainConfig(Recipe):
         questions: A questions file to train on.
         scenes: The scenes that they ask about.
         images: A folder of the images that they ask about.
+        features: A feature store of those images. It takes the place of the encoder.
         validation_questions: Questions to validate on, in place of a held-out part.
         validation_scenes: Their scenes, if not the training ones.
         validation_images: Their images, if not the training ones.
+        validation_features: Their feature store, if not the training one.
         validation_fraction: The part of the files' scenes to hold out. With 0, validation runs
             on the training examples.
         validation_size: The most examples to validate on.
@@ -67,9 +69,11 @@ class TrainConfig(Recipe):
     questions: Path | None = None
     scenes: Path | None = None
     images: Path | None = None
+    features: Path | None = None
     validation_questions: Path | None = None
     validation_scenes: Path | None = None
     validation_images: Path | None = None
+    validation_features: Path | None = None
     validation_fraction: float = attrs.field(default=0.1, validator=within(0, 1))
     validation_size: int = attrs.field(default=2000, validator=within(1))
     skip_invalid: bool = False

@@ -18,6 +18,7 @@ from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Executor, Model
 from neurosym.pipeline.registries import Registries
 from neurosym.pipeline.training_data import checked_data, generated_data, read_files
+from neurosym.support.chunks import chunks
 from neurosym.support.errors import NeurosymError, RecordError, located
 from neurosym.training.objective import DetectorObjective, NetworkObjective, ParserObjective
 
@@ -81,8 +82,7 @@ def parsing_course(config: TrainConfig, registries: Registries, donor: Model | N
 
     def validate() -> float:
         right = 0
-        for start in range(0, len(data.validation), config.batch_size):
-            examples = data.validation[start : start + config.batch_size]
+        for examples in chunks(data.validation, config.batch_size):
             parsed = parser.eval().parse([example.question or "" for example in examples])
             for example, (program, _) in zip(examples, parsed, strict=True):
                 if example.program and isinstance(program, Program):

@@ -100,7 +100,7 @@ class Inquiry:
         if not isinstance(logits, Tensor) or readout not in (CLASS_READOUT, "set", "object"):
             return None
         if readout == CLASS_READOUT:
-            return self.model.network.vocabulary.answers[int(logits.argmax())]
+            return self.model.network.vocabulary.likeliest(logits.tolist(), self.type_of(step))
         if readout == "set":
             return frozenset((logits > 0).nonzero().flatten().tolist())
         return int(logits.argmax()) if all(self.sight.shape) else frozenset()

@@ -1,9 +1,8 @@
 """A trained model: an encoder, a network and a question parser, with what it takes to feed them."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 
 from neurosym.data.batching import Batch, Preparer, collate
 from neurosym.data.domain import Domain
-from neurosym.data.examples import Example, Invalid, Prediction, Sources, Supervision
+from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.data.metrics import Scores
 from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.network import Network
@@ -24,9 +23,9 @@ from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
 from neurosym.nn.encoders import Detector, Encoder
 from neurosym.pipeline.sources import sources_for
-from neurosym.pipeline.symbolic import solve
-from neurosym.pipeline.understanding import Understood, needs_parsing, understand
-from neurosym.support.bounds import require_positive
+from neurosym.pipeline.symbolic import perceived_scenes, solve
+from neurosym.pipeline.understanding import understand
+from neurosym.support.chunks import chunks
 from neurosym.support.conversion import plain
 from neurosym.support.errors import RecordError, located
 from neurosym.training.checkpoint import write_checkpoint
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
     from neurosym.pipeline.answer import Answer
 
 Executor: TypeAlias = Literal["neural", "symbolic"]
-T = TypeVar("T")
 
 
 @attrs.frozen(kw_only=True)
@@ -101,17 +99,21 @@ class Model(nn.Module):
         *,
         scenes: str | Path | None = None,
         images: str | Path | None = None,
+        features: str | Path | None = None,
         from_text: bool = False,
     ) -> Iterator[Example | Invalid]:
-        """Stream a dataset's examples, joined to whichever of scenes and images the model uses.
+        """Stream a dataset's examples, joined to whichever of the other files the model uses.
 
         A question needs its program or its text. With ``from_text``, programs are not read.
         """
-        paths = [None if each is None else Path(each) for each in (questions, scenes, images)]
+        paths = [
+            None if each is None else Path(each) for each in (questions, scenes, images, features)
+        ]
         sources = Sources(
             questions=paths[0],
             scenes=paths[1],
             images=paths[2],
+            features=paths[3],
             programs="ignored" if from_text else "optional",
         )
         return self.domain.read(sources_for(sources, self.domain, self.encoder), self.language)
@@ -133,8 +135,9 @@ class Model(nn.Module):
             parser: To use in place of the model's own.
             batch_size: Examples in a forward pass.
         """
-        for chunk in _chunks(examples, batch_size):
-            ready = [each.example for each in self.understand(chunk, parser)]
+        for chunk in chunks(examples, batch_size):
+            self._stop_training()
+            ready = [each.example for each in understand(chunk, self, parser)]
             valid = [example for example in ready if isinstance(example, Example)]
             answered = iter(self._predict(valid, executor) if valid else [])
             for example in ready:
@@ -177,11 +180,13 @@ class Model(nn.Module):
         """
         from neurosym.pipeline.asking import ask  # which is built on this class
 
+        self._stop_training()
         return ask(self, image, text, scene, executor, parser)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
         """Each step's output, read-out and attention on one example."""
+        self._stop_training()
         batch = self.batch([example])
         return self.network.trace(batch.encoded(self.encoder), batch.programs)[0]
 
@@ -190,38 +195,18 @@ class Model(nn.Module):
         parts = {name: part.state_dict() for name, part in self.named_children()}
         write_checkpoint(Path(folder), {"model": plain(self.spec)}, parts)
 
-    def understand(
-        self, examples: Sequence[Example | Invalid], parser: QuestionParser | None = None
-    ) -> list[Understood]:
-        self._stop_training()
-        if parser := parser or self.parser:
-            return understand(examples, parser, self.language, self.domain)
-        cause = "it has no program, and the model has no question parser"
-        return [
-            Understood(Invalid(id=each.id, error=f"{each.place}: {cause}"))
-            if isinstance(each, Example) and needs_parsing(each) and not self.routine
-            else Understood(each)
-            for each in examples
-        ]
-
-    def preparer(self, supervision: Supervision | None = None) -> Preparer:
-        return Preparer(
+    def batch(self, examples: Sequence[Example]) -> Batch:
+        """The examples as padded tensors, on the model's device."""
+        prepare = Preparer(
             domain=self.domain,
             schema=self.language.schema,
             vocabulary=self.network.vocabulary,
             image_size=self.encoder.image_size,
             detects=self.detects,
+            stored=self.encoder.provenance is not None,
             routine=self.routine,
-            supervision=supervision,
         )
-
-    def batch(self, examples: Sequence[Example]) -> Batch:
-        self._stop_training()
-        return collate(list(map(self.preparer(), examples))).to(self.device)
-
-    def perceived_scenes(self, inputs: Mapping[str, Tensor]) -> list[object]:
-        tokens, found = inputs["features"].float().cpu().numpy(), inputs["mask"].cpu().numpy()
-        return [self.domain.perceived_scene(t[f]) for t, f in zip(tokens, found, strict=True)]
+        return collate(list(map(prepare, examples))).to(self.device)
 
     def _stop_training(self) -> None:
         if any(part.training for part in self.children()):
@@ -247,20 +232,16 @@ class Model(nn.Module):
             logits = self.network(batch.encoded(self.encoder), batch.programs)
             if not logits.isfinite().all():
                 raise RecordError("the network's output is not finite; are its numbers in range?")
-        answers = [self.network.vocabulary.answers[each] for each in logits.argmax(-1).tolist()]
+        answers = [
+            self.network.vocabulary.likeliest(row, self.language.schema.answer_type(program))
+            for row, program in zip(logits.tolist(), batch.programs, strict=True)
+        ]
         return [Prediction(example=e, answer=a) for e, a in zip(examples, answers, strict=True)]
 
     @torch.no_grad()
     def _run_executor(self, examples: Sequence[Example]) -> list[Prediction]:
         if not self.detects or examples[0].image is None:
             return list(solve(examples, self.language, self.domain))
-        scenes = self.perceived_scenes(self.batch(examples).encoded(self.encoder))
+        scenes = perceived_scenes(self.batch(examples).encoded(self.encoder), self.domain)
         seen = [attrs.evolve(e, scene=scene) for e, scene in zip(examples, scenes, strict=True)]
         return list(solve(seen, self.language, self.domain, lenient=True))
-
-
-def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    require_positive(batch_size=size)
-    remaining = iter(items)
-    while chunk := list(itertools.islice(remaining, size)):
-        yield chunk

@@ -11,6 +11,7 @@ from torch import Tensor
 from neurosym.data.examples import Example
 from neurosym.data.regions import showing_tokens
 from neurosym.pipeline.model import Model
+from neurosym.pipeline.symbolic import perceived_scenes
 from neurosym.support.errors import NeurosymError
 
 
@@ -30,7 +31,7 @@ class Sight:
         self._looks = model.encoder.image_size is not None
         self.scene = None if self._looks else example.scene
         if model.detects:
-            (self.scene,) = model.perceived_scenes(self.inputs)
+            (self.scene,) = perceived_scenes(self.inputs, model.domain)
         self.shape = tuple(self.inputs["features"].shape[1:-1]) if "features" in self.inputs else ()
         if len(self.shape) == 1 and "mask" in self.inputs:
             self.shape = (int(self.inputs["mask"].sum()),)

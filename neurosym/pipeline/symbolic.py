@@ -1,7 +1,8 @@
 """What can be done with no network: check programs, and answer them from scenes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from neurosym.data.answers import spell
 from neurosym.data.domain import Domain
@@ -11,6 +12,9 @@ from neurosym.language.interpreter import execute
 from neurosym.language.language import Language
 from neurosym.support.errors import NeurosymError, RecordError, located
 from neurosym.support.reading import open_text
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def solve(
@@ -41,6 +45,12 @@ def solve(
         else:
             answers = language.schema.types[example.program.result_type].values
             yield Prediction(example=example, answer=spell(domain.step_target(result), answers))
+
+
+def perceived_scenes(inputs: "Mapping[str, Tensor]", domain: Domain) -> list[object]:
+    """A scene for each row of a detector's output."""
+    tokens, found = inputs["features"].float().cpu().numpy(), inputs["mask"].cpu().numpy()
+    return [domain.perceived_scene(each[mask]) for each, mask in zip(tokens, found, strict=True)]
 
 
 def check_file(path: Path, language: Language, domain: Domain) -> Iterator[str | None]:

@@ -1,5 +1,7 @@
 """From a config to a finished run."""
 
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -15,10 +17,10 @@ from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.progress import log
 from neurosym.support.writing import require_vacant
 from neurosym.training.devices import choose_device
+from neurosym.training.freezing import Frozen
 from neurosym.training.loop import Batches, fit
-from neurosym.training.optimizer import freeze
 from neurosym.training.run import Run
-from neurosym.training.transfer import copy_weights
+from neurosym.training.transfer import Inheritance, copy_weights
 
 _FREE_ON_RESUME = ("workers", "threads", "log_every", "validate_every")
 
@@ -57,21 +59,21 @@ def train(
         _require_same_model(run, model)
     elif not parsing:
         model.encoder.fetch_weights()
-        if donor:
-            _inherit(donor, model, config)
-    freeze(course.objective, config.freeze)
+    inheritance = _inherit(donor, model, config) if donor and not parsing else Inheritance()
+    model.to(target)
+    frozen = Frozen(course.objective, config.freeze, inheritance)
     trainable = sum(
         weight.numel() for weight in course.objective.parameters() if weight.requires_grad
     )
     settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
     log(f"domain {model.spec.domain.kind}: {settings}")
     log(f"training {plural(trainable, 'parameter')} on {target}")
-    model.to(target)
     fit(
         model,
         course.objective,
         batches,
         validate=course.validate,
+        frozen=frozen,
         run=run,
         description=description,
         device=target,
@@ -109,9 +111,23 @@ def _require_same_model(run: Run, model: Model) -> None:
             )
 
 
-def _inherit(donor: Model, model: Model, config: TrainConfig) -> None:
-    fresh = copy_weights(donor, model)
-    if len(fresh) == len(model.state_dict()):
+def _inherit(donor: Model, model: Model, config: TrainConfig) -> Inheritance:
+    old, new = (attrs.asdict(each.network.vocabulary) for each in (donor, model))
+    inheritance = copy_weights(donor, model, [(len(old[name]), len(new[name])) for name in old])
+    if not inheritance.copied:
         raise NeurosymError("none of its weights fits the new model", at=config.init_from)
-    owners = dict.fromkeys(name.rpartition(".")[0] for name in fresh)
-    log(f"starting from {config.init_from}; new: {', '.join(owners) or 'nothing'}")
+    added = {name: new[name][len(old[name]) :] for name in old}
+    added["weights"] = _owners(inheritance.fresh, [*inheritance.copied, *inheritance.grown])
+    lines = [f"\n  new {name}: {', '.join(entries)}" for name, entries in added.items() if entries]
+    log(f"starting from {config.init_from}{''.join(lines) or '; nothing is new'}")
+    return inheritance
+
+
+def _owners(names: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The largest modules that hold these weights, and none of the others."""
+
+    def paths(name: str) -> Iterator[str]:
+        return itertools.accumulate(name.split("."), "{}.{}".format)
+
+    mixed = {path for name in others for path in paths(name)}
+    return list(dict.fromkeys(next(p for p in paths(name) if p not in mixed) for name in names))

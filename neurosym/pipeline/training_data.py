@@ -42,7 +42,12 @@ def read_files(
     config: TrainConfig, domain: Domain, language: Language, encoder: Encoder
 ) -> Files | None:
     """The examples of the files that a config names, or None if it names none."""
-    train = Sources(questions=config.questions, scenes=config.scenes, images=config.images)
+    train = Sources(
+        questions=config.questions,
+        scenes=config.scenes,
+        images=config.images,
+        features=config.features,
+    )
     validation = Sources(
         questions=config.validation_questions,
         scenes=config.validation_scenes,
@@ -52,7 +57,7 @@ def read_files(
         train = locate(domain, config.data, "train", train)
         validation = domain.locate(config.data, "val") if validation == Sources() else validation
     if train == Sources():
-        if validation != Sources():
+        if validation != Sources() or config.validation_features:
             raise NeurosymError("validation files need training files; give --questions or --data")
         return None
 
@@ -68,6 +73,7 @@ def read_files(
         validation,
         scenes=validation.scenes or config.scenes,
         images=validation.images or config.images,
+        features=config.validation_features or config.features,
     )
     scored_by: Supervision = "programs" if config.supervision == "programs" else "answer"
     return Files(train=examples, validation=read(validation, scored_by))

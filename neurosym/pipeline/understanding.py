@@ -1,7 +1,7 @@
 """From examples that have only their text to examples with programs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
@@ -12,6 +12,9 @@ from neurosym.language.language import Language
 from neurosym.language.parsers import QuestionParser
 from neurosym.support.errors import NeurosymError, RecordError, located, plural
 
+if TYPE_CHECKING:
+    from neurosym.pipeline.model import Model
+
 
 class Understood(NamedTuple):
     example: Example | Invalid
@@ -19,29 +22,28 @@ class Understood(NamedTuple):
 
 
 def understand(
-    examples: Sequence[Example | Invalid],
-    parser: QuestionParser,
-    language: Language,
-    domain: Domain,
+    examples: Sequence[Example | Invalid], model: "Model", parser: QuestionParser | None
 ) -> list[Understood]:
     """Parse the examples that need it. One that fails comes back as an `Invalid`."""
+    parser = parser or model.parser
+
+    def needs_parsing(example: Example) -> bool:
+        return not (example.program or model.routine) and example.question is not None
 
     def parsed(waiting: Sequence[Example]) -> list[Understood]:
         try:
             with located(waiting[0].place):
-                return _parse(waiting, parser, language, domain)
+                if parser is None:
+                    raise RecordError("it has no program, and the model has no question parser")
+                return _parse(waiting, parser, model.language, model.domain)
         except RecordError as error:
             if len(waiting) == 1:
                 return [Understood(Invalid(id=waiting[0].id, error=str(error)))]
             return [result for each in waiting for result in parsed([each])]
 
     waiting = [each for each in examples if isinstance(each, Example) and needs_parsing(each)]
-    results = iter(parsed(waiting) if waiting else ())
-    return [next(results) if needs_parsing(each) else Understood(each) for each in examples]
-
-
-def needs_parsing(example: Example | Invalid) -> bool:
-    return isinstance(example, Example) and example.program is None and example.question is not None
+    results = dict(zip(map(id, waiting), parsed(waiting) if waiting else (), strict=True))
+    return [results.get(id(each), Understood(each)) for each in examples]
 
 
 def _parse(

@@ -10,12 +10,17 @@ _shallow.maxstring = 60
 
 
 class NeurosymError(Exception):
-    """The root of this package's errors. Prints as ``outer place, inner place: cause``."""
+    """The root of this package's errors. Prints as ``outer place, inner place: cause``.
+
+    Attributes:
+        cause: What is wrong.
+        places: Where, from the outermost place in, such as a file and then a record.
+    """
 
     def __init__(self, cause: str, *, at: object = None) -> None:
         super().__init__(cause)
-        self.cause = cause
-        self.places = [] if at is None else [str(at)]
+        self.cause: str = cause
+        self.places: list[str] = [] if at is None else [str(at)]
 
     def __str__(self) -> str:
         return f"{', '.join(self.places)}: {self.cause}" if self.places else self.cause
@@ -26,9 +31,15 @@ class RecordError(NeurosymError):
 
 
 class ProgramError(RecordError):
-    """A program is malformed or ill-typed. One that came as text is quoted, with a marker."""
+    """A program is malformed or ill-typed.
 
-    excerpt = ""
+    Attributes:
+        span: If it came as text, where the part at fault starts and ends, in characters.
+        excerpt: That part's line, with a marker under it.
+    """
+
+    span: tuple[int, int] | None = None
+    excerpt: str = ""
 
     def __str__(self) -> str:
         return f"{super().__str__()}\n{self.excerpt}" if self.excerpt else super().__str__()

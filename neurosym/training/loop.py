@@ -16,7 +16,8 @@ from neurosym.data.batching import Batch, Prepare, collate
 from neurosym.data.streams import Stream
 from neurosym.support.errors import NeurosymError
 from neurosym.support.progress import log, progress_bar
-from neurosym.training.optimizer import Optimizer, start_training
+from neurosym.training.freezing import Frozen, start_training
+from neurosym.training.optimizer import Optimizer
 from neurosym.training.recipe import Recipe
 from neurosym.training.run import Run, Saved
 
@@ -41,6 +42,7 @@ def fit(
     batches: Batches,
     *,
     validate: Callable[[], float],
+    frozen: Frozen,
     run: Run,
     description: Mapping[str, object],
     device: torch.device,
@@ -52,13 +54,14 @@ def fit(
         objective: Holds the parts to train, and turns a batch into a `Measured`.
         batches: On what, and by which recipe.
         validate: Gives the accuracy by which the best checkpoint is chosen.
+        frozen: What must not change.
         run: Where metrics and checkpoints go.
         description: What each checkpoint says about its model.
         device: Where the objective is.
     """
     recipe = batches.recipe
     parts = dict(model.named_children())
-    optimizer = Optimizer(objective, recipe)
+    optimizer = Optimizer(objective, recipe, frozen)
     if run.pointers.last:
         checkpoint = run.checkpoint(run.pointers.last)
         for name, part in parts.items():

@@ -1,44 +1,17 @@
 """AdamW over the weights that are not frozen, with state that safetensors can hold."""
 
-from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
-from neurosym.support.errors import NeurosymError
+from neurosym.training.freezing import Frozen
 from neurosym.training.recipe import Recipe
 
 
-def freeze(model: nn.Module, patterns: Sequence[str]) -> None:
-    """Stop the gradients of the weights that match a pattern, or lie in a module that does."""
-    weights = dict(model.named_parameters())
-    for pattern in patterns:
-        names = [n for n in weights if fnmatchcase(n, pattern) or fnmatchcase(n, f"{pattern}.*")]
-        if not names:
-            owners = dict.fromkeys(".".join(name.split(".")[:3]) for name in weights)
-            examples = ", ".join(list(owners)[-3:])
-            raise NeurosymError(
-                f"--freeze {pattern!r} matches no weight; names look like {examples}"
-            )
-        for name in names:
-            weights[name].requires_grad_(False)
-    if not any(weight.requires_grad for weight in weights.values()):
-        raise NeurosymError("--freeze leaves nothing to train")
-
-
-def start_training(model: nn.Module) -> None:
-    """Train mode, except that frozen layers keep their running statistics too."""
-    model.train()
-    for module in model.modules():
-        weights = list(module.parameters(recurse=False))
-        if weights and not any(weight.requires_grad for weight in weights):
-            module.training = False
-
-
 class Optimizer:
-    def __init__(self, model: nn.Module, recipe: Recipe) -> None:
-        self._recipe = recipe
+    def __init__(self, model: nn.Module, recipe: Recipe, frozen: Frozen) -> None:
+        self._recipe, self._frozen = recipe, frozen
         self._weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         matrices = [weight for weight in self._weights.values() if weight.ndim > 1]
         vectors = [weight for weight in self._weights.values() if weight.ndim <= 1]
@@ -61,6 +34,7 @@ class Optimizer:
         for group in self._adam.param_groups:
             group["lr"] = self._recipe.rate_at(step)
         self._adam.step()
+        self._frozen.hold()
 
     def tensors(self) -> dict[str, Tensor]:
         return {

@@ -22,7 +22,8 @@ class Recipe:
         clip: The largest gradient norm, or 0 for no limit.
         supervision: The network learns from each answer alone, or from the symbolic value of all
             steps as well. With objects only the detector learns, and with programs only the parser.
-        freeze: Shell patterns for weights that stay as they are, such as 'encoder.*'.
+        freeze: Shell patterns for weights that stay as they are, such as 'encoder.*'; or
+            'inherited', for all that init_from gave.
         seed: Decides the first weights, the data, its order and dropout.
         validate_every: Steps between validations. Each one saves a checkpoint.
         log_every: Steps between lines of training metrics.

@@ -1,17 +1,49 @@
 """Starting from another model's weights."""
 
+from collections.abc import Collection
+
+import attrs
 import torch
 from torch import nn
 
 
+@attrs.frozen
+class Inheritance:
+    """The names of a model's weights by where they came from, and the old shapes of grown ones."""
+
+    copied: list[str] = attrs.field(factory=list)
+    grown: dict[str, torch.Size] = attrs.field(factory=dict)
+    fresh: list[str] = attrs.field(factory=list)
+
+
 @torch.no_grad()
-def copy_weights(source: nn.Module, target: nn.Module) -> list[str]:
-    """Copy each weight whose name and shape agree, and return the names of the others."""
-    available = source.state_dict()
-    fresh = []
+def copy_weights(
+    source: nn.Module, target: nn.Module, growth: Collection[tuple[int, int]]
+) -> Inheritance:
+    """Copy each weight by name.
+
+    ``growth`` has each vocabulary's old and new size. A table with an axis that grew so keeps its
+    old entries, which come first.
+    """
+    available, inheritance = source.state_dict(), Inheritance()
     for name, weight in target.state_dict().items():
-        if name in available and available[name].shape == weight.shape:
-            weight.copy_(available[name])
+        old = available.get(name)
+        if old is None or old.ndim != weight.ndim:
+            inheritance.fresh.append(name)
+            continue
+        changes = [
+            sizes for sizes in zip(old.shape, weight.shape, strict=True) if sizes[0] != sizes[1]
+        ]
+        if not changes:
+            inheritance.copied.append(name)
+        elif len(changes) == 1 and changes[0] in growth:
+            inheritance.grown[name] = old.shape
         else:
-            fresh.append(name)
-    return fresh
+            inheritance.fresh.append(name)
+            continue
+        weight[corner(old.shape)] = old
+    return inheritance
+
+
+def corner(shape: torch.Size) -> tuple[slice, ...]:
+    return tuple(map(slice, shape))

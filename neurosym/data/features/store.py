@@ -42,6 +42,11 @@ class FeatureStore:
     def __reduce__(self) -> tuple[type["FeatureStore"], tuple[Path]]:
         return type(self), (self._folder,)
 
+    def __getitem__(self, image: str | int) -> Mapping[str, NDArray[np.generic]]:
+        """What `read` gives for the image with this id, or else with this ``image_index``."""
+        key = ImageKey(image, None) if isinstance(image, str) else ImageKey(None, image)
+        return self.read(self.find(key))
+
     def find(self, key: ImageKey) -> int:
         """The row of an image."""
         if self._index[0].id is None:

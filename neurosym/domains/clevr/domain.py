@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.data.answers import spell
-from neurosym.data.domain import Arrays, Domain, Split
-from neurosym.data.examples import Example, Sources
+from neurosym.data.domain import Domain, Split
+from neurosym.data.examples import Arrays, Example, Sources
 from neurosym.data.records import Record
 from neurosym.data.streams import Stream
 from neurosym.domains.clevr.families import families

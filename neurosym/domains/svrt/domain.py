@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosym.data.domain import Arrays, Split
-from neurosym.data.examples import Example
+from neurosym.data.domain import Split
+from neurosym.data.examples import Arrays, Example
 from neurosym.data.folders import FolderDomain, write_folder
 from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng

@@ -97,7 +97,8 @@ class Studio:
         wall = _smoothstep(dot(mirrored, _BEHIND), -0.35, 0.35)
         wall *= 1 - _smoothstep(mirrored[2], self._backdrop_top - 0.3, self._backdrop_top + 0.3)
         glints = self._highlights(points, mirrored, 0.012 * self._gloss, slice(1, None))
-        return self._glint * glints + (self._ceiling + (self._backdrop - self._ceiling) * wall)
+        walls: Floats = self._ceiling + (self._backdrop - self._ceiling) * wall
+        return walls + self._glint * glints
 
     def brushing(self, points: Floats, mirrored: Floats, owners: Floats) -> Floats:
         """Metal is brushed in circles, so its top smears the lamps into spokes."""
