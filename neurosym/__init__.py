@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from neurosym.data.features.store import FeatureStore
     from neurosym.data.metrics import Scores
     from neurosym.engine.checking import check_module
-    from neurosym.engine.module import Call, ModuleSpec
+    from neurosym.engine.module import Call, ModuleSpec, Shortcuts
     from neurosym.engine.network import Network
     from neurosym.engine.trace import Trace
     from neurosym.engine.vocabulary import Vocabulary
@@ -37,7 +37,7 @@ _HOMES = {
     "data.features.store": "FeatureStore",
     "data.metrics": "Scores",
     "engine.checking": "check_module",
-    "engine.module": "Call ModuleSpec",
+    "engine.module": "Call ModuleSpec Shortcuts",
     "engine.network": "Network",
     "engine.trace": "Trace",
     "engine.vocabulary": "Vocabulary",
@@ -61,8 +61,8 @@ _HOMES = {
 __all__ = [
     "Answer", "Call", "Domain", "Encoder", "Example", "ExecutionError", "FeatureStore", "Invalid",
     "Language", "Model", "ModuleSpec", "Network", "NeurosymError", "ParsedQuestion", "Prediction",
-    "Program", "ProgramError", "QuestionParser", "RecordError", "Registries", "Scores", "Sources",
-    "Trace", "TrainConfig", "Vocabulary",
+    "Program", "ProgramError", "QuestionParser", "RecordError", "Registries", "Scores", "Shortcuts",
+    "Sources", "Trace", "TrainConfig", "Vocabulary",
     "check_module", "compose", "execute", "load", "load_config", "load_language", "train",
 ]
 # fmt: on

@@ -31,12 +31,12 @@ class Result(NamedTuple):
 
 @pytest.fixture
 def cli(capsys):
-    """Runs a command in this process."""
+    """Runs a command in this process. With ``expect=None``, some records may fail."""
 
     def run(*arguments, expect=0):
         capsys.readouterr()
         result = Result(main([str(each) for each in arguments]), *capsys.readouterr())
-        assert result.code == expect, result.err
+        assert result.code in ((0, 1) if expect is None else (expect,)), result.err
         return result
 
     return run

@@ -14,9 +14,8 @@ from neurosym.support.bounds import require_within
 from neurosym.support.writing import require_vacant, write_json
 
 _NEXT = "How many shiny things are there?"
+_MAREO_STEPS = 150
 _MAREO = {
-    "steps": 150,
-    "validate_every": 150,
     "validation_size": 200,
     "domain_settings": {"samples": 400},
 }
@@ -51,7 +50,9 @@ def demo(*, out: Path | None = None, seed: int = 0, device: Device = None) -> in
         "\nMAREO runs on the same engine. It now learns whether one shape is inside another.",
         flush=True,
     )
-    config = ns.load_config("mareo-svrt", task="4").updated({**_MAREO, "seed": seed})
+    config = ns.load_config("mareo-svrt", task="4").updated(
+        {**_MAREO, "steps": _MAREO_STEPS, "seed": seed}
+    )
     mareo = ns.train(config, out / "mareo", device=device)
     scores = mareo.evaluate(mareo.domain.generate(mareo.language, "test", seed, 200))
     print(f"It gets {scores.accuracy:.0%} of {scores.overall.total} new images right.")

@@ -30,7 +30,7 @@ Settings: TypeAlias = dict[str, Setting]
 
 _LISTS = re.compile(
     r"--(plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
-    r"|methods|operations)"
+    r"|methods|workloads|operations)"
 )
 _rules = tyro.constructors.ConstructorRegistry()
 

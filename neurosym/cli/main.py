@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from neurosym.cli.allocator import keep_freed_memory
-from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.support.errors import Interrupted, NeurosymError, suggestion
 from neurosym.support.progress import log
 
 COMMANDS = {
@@ -23,6 +23,7 @@ COMMANDS = {
     "parse": "turn questions into programs",
     "explain": "draw where a routine model looks, and which pixels decide its answer",
     "reproduce": "run one of the papers' experiments",
+    "bench": "time the engine against the reference executor",
 }
 
 
@@ -44,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except SystemExit as stop:  # tyro has printed the help, or what is wrong with a flag
         return 2 if stop.code else 0
+    except Interrupted as stop:
+        return 128 + stop.signal
     except KeyboardInterrupt:
         log("interrupted")
         return 130

@@ -1,4 +1,5 @@
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +44,8 @@ def run(arguments: Sequence[str]) -> int:
         changes = {name: value for name, value in fields if value != getattr(base, name)}
         registries = ns.Registries(plugin)
         ns.train(base.updated(changes), out, resume=resume, device=device, registries=registries)
-        print(out)
+        if os.environ.get("RANK", "0") == "0":
+            print(out)
         return 0
 
     return parse("train", train, arguments)

@@ -91,7 +91,7 @@ def _leaks(module: nn.Module, seen: Sequence[_Seen]) -> Iterator[str]:
             if not all(
                 a.shape == b.shape and a.allclose(b, 1e-3, 1e-4, equal_nan=True) for a, b in pairs
             ):
-                yield "it depends on its batch-mates, or on chance: a row alone gives another result"
+                yield "it depends on its batch-mates, or on chance: a row alone comes out otherwise"
 
 
 def _dead_gradients(module: nn.Module, seen: Sequence[_Seen]) -> Iterator[str]:

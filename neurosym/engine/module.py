@@ -42,18 +42,44 @@ class ModuleSpec:
         return max((len(each.inputs) for each in self.signatures.values()), default=0)
 
 
+class Shortcuts(nn.Module):
+    """An optional base class, by which a kind tells the engine what work it can skip."""
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether equal calls on one example now give equal results, so that one can serve all."""
+        return False
+
+    @property
+    def tokens_read(self) -> int | None:
+        """For a read-out: how many first entries of its input's second axis it needs."""
+        return None
+
+
 class Call:
     """A batch of steps that one module runs together. They may come from different programs.
 
     Attributes:
         tracing: Whether anyone wants what `record` is given.
+        plain: Whether this is the reference run, in which a module should take no shortcuts.
+        tokens_read: If not None, only so many first entries of the output's second axis will be
+            read, and the module may leave the others out.
     """
 
-    def __init__(self, rows: Tensor, inputs: Mapping[str, Tensor], tracing: bool = False) -> None:
+    def __init__(
+        self,
+        rows: Tensor,
+        inputs: Mapping[str, Tensor],
+        tracing: bool = False,
+        plain: bool = False,
+        tokens_read: int | None = None,
+    ) -> None:
         """Each of ``rows`` is: example, step, operation, then a word and a number for each slot."""
         self._rows = rows
         self._inputs = inputs
-        self.tracing = tracing
+        self.tracing: bool = tracing
+        self.plain: bool = plain
+        self.tokens_read: int | None = tokens_read
         self.recorded: dict[str, Tensor] = {}
         self.penalties: list[Tensor] = []
 
@@ -91,7 +117,9 @@ class Call:
 
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""
-        return Call(self._rows[row : row + 1], self._inputs, self.tracing)
+        return Call(
+            self._rows[row : row + 1], self._inputs, self.tracing, self.plain, self.tokens_read
+        )
 
     def has_input(self, name: str) -> bool:
         return name in self._inputs

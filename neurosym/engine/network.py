@@ -1,17 +1,18 @@
 """The `nn.Module` that runs any program of a language."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias, overload
 
 import torch
 from torch import Tensor, nn
 
+from neurosym.engine.batched import run_batched
 from neurosym.engine.blueprint import Blueprint, Part
-from neurosym.engine.module import ModuleKind, ModuleSpec
-from neurosym.engine.plan import Outcome, Plan, Planner, Runner, Target
+from neurosym.engine.module import ModuleKind, ModuleSpec, Shortcuts
+from neurosym.engine.plan import Plan, Planner, Savings, Target
 from neurosym.engine.reference import run_one_by_one
-from neurosym.engine.scheduler import run_batched
+from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.structures import Structure
 from neurosym.engine.trace import Trace, assemble_traces
 from neurosym.engine.values import Value
@@ -50,7 +51,12 @@ class StepLogits(NamedTuple):
 
 
 class Network(nn.Module):
-    """A library's modules, put together anew for each program. Get one from `compose`."""
+    """A library's modules, put together anew for each program. Get one from `compose`.
+
+    Attributes:
+        language: The language whose programs it runs.
+        recompute: Set it to save memory, by running each call again in the backward pass.
+    """
 
     def __init__(
         self,
@@ -60,7 +66,8 @@ class Network(nn.Module):
         structures: Registry[Structure],
     ) -> None:
         super().__init__()
-        self.language = language
+        self.language: Language = language
+        self.recompute: bool = False
         self.blueprint = blueprint
         self._planner = Planner(language.schema, blueprint, structures[blueprint.structure])
 
@@ -127,19 +134,20 @@ class Network(nn.Module):
             mixed = " and ".join(sorted(kinds))
             raise NeurosymError(f"one batch cannot mix results that are read as {mixed}")
         executor = run_one_by_one if reference else run_batched
-        outcomes = self._run(inputs, programs, executor, steps=steps, tracing=False)
-        answers = _joined([each for each in outcomes if each.target.role == "answer"])
+        read: dict[tuple[str, str], list[Outcome]] = {}
+        penalties: list[Tensor] = []
+        # Steps' outputs are not kept here, so that each is freed once it has been read.
+        for outcome in self._run(inputs, programs, executor, steps=steps, plain=reference):
+            penalties += outcome.call.penalties
+            if outcome.target.role != "step":
+                read.setdefault(outcome.target[:2], []).append(outcome)
+        answers = _joined(read.pop(("answer", kinds.pop())))
         logits = answers.logits.index_select(0, answers.examples.argsort())
         if not steps:
             return logits
-        readings: dict[str, list[Outcome]] = {}
-        for outcome in outcomes:
-            if outcome.target.role == "reading":
-                readings.setdefault(outcome.target.name, []).append(outcome)
-        penalties = [loss for outcome in outcomes for loss in outcome.call.penalties]
         return StepLogits(
             answers=logits,
-            steps={name: _joined(each) for name, each in readings.items()},
+            steps={name: _joined(each) for (_, name), each in read.items()},
             penalty=torch.stack(penalties).sum() if penalties else logits.new_zeros(()),
         )
 
@@ -164,15 +172,18 @@ class Network(nn.Module):
         self,
         inputs: Inputs,
         programs: Sequence[Program],
-        executor: Callable[[Sequence[Plan], Runner, torch.device], list[Outcome]],
+        executor: Callable[[Sequence[Plan], Runner, torch.device], Iterator[Outcome]],
         *,
         steps: bool,
-        tracing: bool,
-    ) -> list[Outcome]:
+        tracing: bool = False,
+        plain: bool = False,
+    ) -> Iterator[Outcome]:
         named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
         _check_batch(named, len(programs))
         device = next(iter(named.values())).device
-        runner = Runner(self._callee, named, tracing)
+        runner = Runner(
+            self._callee, named, tracing, plain, self.recompute and torch.is_grad_enabled()
+        )
         if self.stem is not None:
             rows = torch.arange(len(programs), device=device)[:, None]
             made = runner.run(Target("stem", "stem"), rows, ()).output
@@ -181,8 +192,20 @@ class Network(nn.Module):
         examples: dict[Program, list[int]] = {}
         for index, program in enumerate(programs):
             examples.setdefault(program, []).append(index)
-        plans = [self._planner.plan(*each, read_steps=steps) for each in examples.items()]
+        savings = None if steps or plain else self._savings()
+        plans = [
+            self._planner.plan(*each, read_steps=steps, savings=savings)
+            for each in examples.items()
+        ]
         return executor(plans, runner, device)
+
+    def _savings(self) -> Savings:
+        modules = {name: self.module(name) for name in self.blueprint.modules}
+        readouts = {name: self.readouts[_key(name)] for name in self.blueprint.readouts}
+        return Savings(
+            {name for name, m in modules.items() if isinstance(m, Shortcuts) and m.repeatable},
+            {name: m.tokens_read for name, m in readouts.items() if isinstance(m, Shortcuts)},
+        )
 
     def _callee(self, target: Target) -> nn.Module:
         if target.role == "stem" and self.stem is not None:

@@ -1,78 +1,43 @@
 """From a program to the module calls that run it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
-from torch import Tensor, nn
-
 from neurosym.engine.blueprint import Blueprint
-from neurosym.engine.module import Call
 from neurosym.engine.structures import Structure
-from neurosym.engine.values import Value, leaves
 from neurosym.engine.vocabulary import NO_WORD, UNKNOWN_WORD
-from neurosym.language.program import Program, Ref, Step
+from neurosym.language.program import Argument, Program, Ref
 from neurosym.language.signatures import Schema
-from neurosym.support.errors import NeurosymError, ProgramError
+from neurosym.support.errors import ProgramError
 
 Role: TypeAlias = Literal["stem", "step", "reading", "answer"]
 
 
 class Target(NamedTuple):
-    """A module, and the job that it is called for."""
+    """A module, the job that it is called for, and `Call.tokens_read`."""
 
     role: Role
     name: str
-
-
-class Node(NamedTuple):
-    """One call for one step. ``inputs`` refer to earlier nodes."""
-
-    target: Target
-    step: int
-    inputs: tuple[Ref, ...]
+    tokens_read: int | None = None
 
 
 class Plan(NamedTuple):
-    """The calls of one program, and the examples that run it.
+    """The calls of one program, as parallel lists, and the examples that run it.
 
-    Node ``i`` is step ``i``, and read-outs follow. ``codes`` has a step's part of a `Call`'s rows.
+    ``inputs`` refer to earlier calls. ``codes`` are `Call`'s rows, without the example.
     """
 
     examples: list[int]
-    nodes: list[Node]
+    targets: list[Target]
+    inputs: list[tuple[Ref, ...]]
     codes: list[tuple[int, ...]]
 
 
-class Outcome(NamedTuple):
-    target: Target
-    call: Call
-    output: Value
+class Savings(NamedTuple):
+    """Which modules are `Shortcuts.repeatable`, and each read-out's `Shortcuts.tokens_read`."""
 
-
-class Runner(NamedTuple):
-    """Makes the calls of one forward pass, in whatever grouping an executor chooses."""
-
-    module: Callable[[Target], nn.Module]
-    inputs: Mapping[str, Tensor]
-    tracing: bool
-
-    def run(self, target: Target, rows: Tensor, inputs: Sequence[Value]) -> Outcome:
-        call = Call(rows, self.inputs, self.tracing)
-        try:
-            output = self.module(target)(call, *inputs)
-        except Exception as error:
-            shapes = [tuple(getattr(leaf, "shape", ())) for each in inputs for leaf in leaves(each)]
-            error.add_note(f"raised by the module {target.name}, on inputs of shapes {shapes}")
-            raise
-        for leaf in leaves(output):
-            if not isinstance(leaf, Tensor) or leaf.shape[:1] != (len(call),):
-                found = tuple(leaf.shape) if isinstance(leaf, Tensor) else type(leaf).__name__
-                raise NeurosymError(
-                    f"expected tensors or a NamedTuple of them with a first axis of {len(call)}, "
-                    f"but it returned {found}",
-                    at=f"module {target.name}",
-                )
-        return Outcome(target, call, output)
+    repeatable: Set[str]
+    tokens_read: Mapping[str, int | None]
 
 
 class Planner:
@@ -92,38 +57,60 @@ class Planner:
             if declared.readout in blueprint.readouts
         }
 
-    def plan(self, program: Program, examples: list[int], *, read_steps: bool) -> Plan:
-        wiring = self._structure(program)
-        nodes = [
-            Node(self._target(index, step), index, inputs)
-            for index, (step, inputs) in enumerate(zip(program.steps, wiring, strict=True))
-        ]
-        last = len(program) - 1
-        nodes.append(Node(Target("answer", self.readout(program)), last, (Ref(last),)))
-        if read_steps:
-            nodes += [
-                Node(self._readouts[step.type], index, (Ref(index),))
-                for index, step in enumerate(program.steps[:last])
-                if step.type in self._readouts
-            ]
-        return Plan(examples, nodes, [self._code(step) for step in program.steps])
+    def plan(
+        self, program: Program, examples: list[int], *, read_steps: bool, savings: Savings | None
+    ) -> Plan:
+        """With ``savings``, only the answer is sure to be computed."""
+        targets, codes = [], []
+        for index, (operation, arguments, _, _) in enumerate(program.steps):
+            if (turns := self._turns.get(operation)) is None:
+                raise ProgramError(f"the network has no module for {operation}", at=f"step {index}")
+            targets.append(turns[index % len(turns)])
+            codes.append(
+                (index, self._vocabulary.operation_ids[operation], *self._coded(arguments))
+            )
+        plan = Plan(examples, targets, list(self._structure(program)), codes)
+        readout = self.readout(program)
+        if savings:
+            targets[-1] = Target("step", targets[-1].name, savings.tokens_read.get(readout))
+            if plan.inputs.count(()) > 1:  # in a tree, equal calls start from equal leaves
+                plan = _without_repeats(plan, savings.repeatable)
+
+        readings = [(len(plan.targets) - 1, Target("answer", readout))]
+        for index, step in enumerate(program.steps[:-1] if read_steps else ()):
+            if step.type in self._readouts:
+                readings.append((index, self._readouts[step.type]))
+        for index, target in readings:
+            plan.targets.append(target)
+            plan.inputs.append((Ref(index),))
+            plan.codes.append(plan.codes[index])
+        return plan
 
     def readout(self, program: Program) -> str:
         if program.result_type not in self._readouts:
             raise ProgramError(f"the network has no read-out for a result of {program.result_type}")
         return self._readouts[program.result_type].name
 
-    def _target(self, index: int, step: Step) -> Target:
-        if step.operation not in self._turns:
-            raise ProgramError(
-                f"the network has no module for {step.operation}", at=f"step {index}"
-            )
-        turns = self._turns[step.operation]
-        return turns[index % len(turns)]
+    def _coded(self, arguments: Sequence[Argument]) -> list[int]:
+        code: list[int] = []
+        for each in arguments:
+            word = self._vocabulary.word_ids.get(str(each), UNKNOWN_WORD)
+            code += word, each if isinstance(each, int) else 0
+        return code + [NO_WORD, 0] * (self._slots - len(arguments))
 
-    def _code(self, step: Step) -> tuple[int, ...]:
-        code: tuple[int, ...] = (self._vocabulary.operation_ids[step.operation],)
-        for argument in step.arguments:
-            word = self._vocabulary.word_ids.get(str(argument), UNKNOWN_WORD)
-            code += (word, argument if isinstance(argument, int) else 0)
-        return code + (NO_WORD, 0) * (self._slots - len(step.arguments))
+
+def _without_repeats(plan: Plan, repeatable: Set[str]) -> Plan:
+    kept = Plan(plan.examples, [], [], [])
+    known: dict[object, int] = {}
+    moved: list[int] = []
+    for index, (target, refs, code) in enumerate(zip(*plan[1:], strict=True)):
+        refs = tuple([Ref(moved[source], field) for source, field in refs])
+        may_repeat = target.name in repeatable and index < len(plan.targets) - 1
+        moved.append(
+            known.setdefault((target, refs, code[1:]) if may_repeat else index, len(known))
+        )
+        if moved[-1] == len(kept.targets):
+            kept.targets.append(target)
+            kept.inputs.append(refs)
+            kept.codes.append(code)
+    return kept

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import attrs
 from torch import Tensor
 
-from neurosym.engine.plan import Outcome
+from neurosym.engine.runner import Outcome
 from neurosym.engine.values import Value, row
 from neurosym.language.program import Program, Step
 

@@ -39,6 +39,16 @@ def split(value: Value, sizes: Sequence[int]) -> Sequence[Value]:
     return [_like(value, piece) for piece in zip(*fields, strict=True)]
 
 
+def singles(value: Value) -> Sequence[Value]:
+    """A batch of one for each row."""
+    first = next(leaf for leaf in leaves(value) if isinstance(leaf, Tensor))
+    return split(value, [1] * len(first))
+
+
+def take(value: Value, rows: Tensor) -> Value:
+    return mapped(value, lambda tensor: tensor.index_select(0, rows))
+
+
 def mapped(value: Value, change: Callable[[Tensor], Tensor]) -> Value:
     if isinstance(value, Tensor):
         return change(value)

@@ -104,7 +104,7 @@ class Workbench:
         words = Path(config.routine or config.library).stem, config.task or ""
         label = re.sub(r"[^\w-]+", "_", "-".join(words))
         run = self.folder / "runs" / f"{label}-{_digest([_identity(config), start and start.name])}"
-        if Run(run).step < config.steps:
+        if (state := Run(run)).step < config.steps or state.score_pending:
             config = attrs.evolve(config, init_from=start)
             train(config, run, resume=True, device=self.device, registries=self.registries)
         return run

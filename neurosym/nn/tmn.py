@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from einops import rearrange
 from torch import Tensor, nn
 
-from neurosym.engine.module import Call, ModuleSpec
+from neurosym.engine.module import Call, ModuleSpec, Shortcuts
 from neurosym.nn.layers import Attended, EncoderLayer, Norm
 from neurosym.nn.positions import grid_positions
 from neurosym.support.bounds import require_positive, require_within
@@ -65,7 +65,7 @@ class Workspace(nn.Module):
         return tokens + self.slots[:count]
 
 
-class TransformerModule(nn.Module):
+class TransformerModule(Shortcuts):
     """Encoder layers over ``[workspaces, argument tokens]``; keeps the first workspace's tokens.
 
     ``filter_color[red]`` reads one workspace and the token for "red". ``intersect`` reads two
@@ -93,7 +93,7 @@ class TransformerModule(nn.Module):
     ) -> None:
         super().__init__()
         require_positive(width=width, layers=layers)
-        self.drift_penalty = drift_penalty
+        self.drift_penalty, self._drops = drift_penalty, dropout > 0
         self.words = nn.Embedding(len(spec.vocabulary.words), width)
         self.word_positions = nn.Parameter(torch.randn(max(1, spec.max_arguments), width) / 2)
         several = len(spec.signatures) > 1
@@ -104,6 +104,10 @@ class TransformerModule(nn.Module):
             EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm)
             for _ in range(layers)
         )
+
+    @property
+    def repeatable(self) -> bool:
+        return not (self.training and self._drops)
 
     def forward(self, call: Call, *workspaces: Tensor) -> Tensor:
         parts = list(workspaces) or [call.input("workspace")]
@@ -119,13 +123,17 @@ class TransformerModule(nn.Module):
         *inner, last = self.layers
         for layer in inner:
             tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
-        kept: Attended = last(tokens, mask, keep=parts[0].shape[1], weights=call.tracing)
-        if kept.weights is not None:
-            call.record("attention", kept.weights)
-        if self.drift_penalty and self.training:
-            drift = F.mse_loss(kept.tokens, call.input("workspace").detach())
+        keep = call.tokens_read or parts[0].shape[1]
+        done: Attended = last(
+            tokens, mask, keep=tokens.shape[1] if call.plain else keep, weights=call.tracing
+        )
+        kept = done.tokens[:, :keep] if call.plain else done.tokens
+        if done.weights is not None:
+            call.record("attention", done.weights)
+        if self.drift_penalty and self.training and not call.tokens_read:
+            drift = F.mse_loss(kept, call.input("workspace").detach())
             call.penalize(self.drift_penalty * len(call) * drift)
-        return kept.tokens
+        return kept
 
     def _instruction(self, call: Call) -> Tensor:
         words: Tensor = self.words(call.arguments[:, : len(self.word_positions)])
@@ -135,7 +143,7 @@ class TransformerModule(nn.Module):
         return torch.cat([self.operations(call.operations)[:, None], words], dim=1)
 
 
-class HeadClassifier(nn.Module):
+class HeadClassifier(Shortcuts):
     """Reads a class: ``(batch, answer)`` logits from the head token."""
 
     def __init__(self, spec: ModuleSpec, *, width: int = 64, answer_dropout: float = 0.0) -> None:
@@ -148,6 +156,10 @@ class HeadClassifier(nn.Module):
             nn.Dropout(answer_dropout),
             nn.Linear(2 * width, len(spec.vocabulary.answers)),
         )
+
+    @property
+    def tokens_read(self) -> int:
+        return 1
 
     def forward(self, call: Call, workspace: Tensor) -> Tensor:
         logits: Tensor = self.classify(workspace[:, 0])

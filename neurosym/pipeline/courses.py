@@ -1,6 +1,6 @@
 """What a config sets out to teach: a network, a detector or a question parser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -8,6 +8,7 @@ from torch import nn
 
 from neurosym.data.batching import Prepare, Prepared
 from neurosym.data.examples import Example
+from neurosym.data.metrics import Tally
 from neurosym.data.streams import Stream
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.program import Program
@@ -18,8 +19,8 @@ from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Executor, Model
 from neurosym.pipeline.registries import Registries
 from neurosym.pipeline.training_data import checked_data, generated_data, read_files
-from neurosym.support.chunks import chunks
 from neurosym.support.errors import NeurosymError, RecordError, located
+from neurosym.training.loop import Validation
 from neurosym.training.objective import DetectorObjective, NetworkObjective, ParserObjective
 
 
@@ -31,7 +32,7 @@ class Course:
     objective: nn.Module
     stream: Stream
     prepare: Prepare
-    validate: Callable[[], float]
+    validation: Validation
 
 
 def answering_course(config: TrainConfig, registries: Registries, donor: Model | None) -> Course:
@@ -53,13 +54,15 @@ def answering_course(config: TrainConfig, registries: Registries, donor: Model |
     if config.supervision == "objects" and isinstance(model.encoder, Detector):
         objective, executor = DetectorObjective(model.encoder), "symbolic"
 
-    def validate() -> float:
-        return model.evaluate(
-            data.validation, executor=executor, batch_size=config.batch_size
-        ).accuracy
+    def score(examples: Sequence[Example]) -> Tally:
+        return model.evaluate(examples, executor=executor, batch_size=len(examples)).overall
 
     return Course(
-        model=model, objective=objective, stream=data.stream, prepare=prepare, validate=validate
+        model=model,
+        objective=objective,
+        stream=data.stream,
+        prepare=prepare,
+        validation=Validation(data.validation, score),
     )
 
 
@@ -80,18 +83,20 @@ def parsing_course(config: TrainConfig, registries: Registries, donor: Model | N
     prepare = _Transcriber(parser)
     data = checked_data(files, config, prepare, prepare)
 
-    def validate() -> float:
-        right = 0
-        for examples in chunks(data.validation, config.batch_size):
-            parsed = parser.eval().parse([example.question or "" for example in examples])
-            for example, (program, _) in zip(examples, parsed, strict=True):
-                if example.program and isinstance(program, Program):
-                    right += parser.choice_ids(program) == parser.choice_ids(example.program)
-        return right / len(data.validation)
+    def score(examples: Sequence[Example]) -> Tally:
+        right, parsed = 0, parser.eval().parse([example.question or "" for example in examples])
+        for example, (program, _) in zip(examples, parsed, strict=True):
+            if example.program and isinstance(program, Program):
+                right += parser.choice_ids(program) == parser.choice_ids(example.program)
+        return Tally(right, len(examples))
 
     objective = ParserObjective(parser)
     return Course(
-        model=model, objective=objective, stream=data.stream, prepare=prepare, validate=validate
+        model=model,
+        objective=objective,
+        stream=data.stream,
+        prepare=prepare,
+        validation=Validation(data.validation, score),
     )
 
 

@@ -15,14 +15,24 @@ from neurosym.pipeline.registries import Registries
 from neurosym.support.conversion import convert, plain
 from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.progress import log
-from neurosym.support.writing import require_vacant
-from neurosym.training.devices import choose_device
+from neurosym.support.writing import DRAFTS, require_vacant
+from neurosym.training.batches import Batches
 from neurosym.training.freezing import Frozen
-from neurosym.training.loop import Batches, fit
+from neurosym.training.learner import Learner
+from neurosym.training.loop import Loop
 from neurosym.training.run import Run
+from neurosym.training.team import Team, joined_team
 from neurosym.training.transfer import Inheritance, copy_weights
 
-_FREE_ON_RESUME = ("workers", "threads", "log_every", "validate_every")
+_FREE_ON_RESUME = {
+    "workers",
+    "threads",
+    "log_every",
+    "validate_every",
+    "save_minutes",
+    "accumulate",
+    "recompute",
+}
 
 
 def train(
@@ -35,6 +45,9 @@ def train(
 ) -> Model:
     """Train a model, and return its best checkpoint.
 
+    Under ``torchrun``, the processes share the work. Ctrl-C and SIGTERM save the run first, and
+    then raise `KeyboardInterrupt`.
+
     Args:
         config: What to train, on what and how.
         out: The run's folder. It is made only after the config and the data have been checked.
@@ -42,50 +55,48 @@ def train(
         device: By default CUDA, then MPS, then the CPU.
         registries: Where the config's names are looked up.
     """
-    target, registries = choose_device(device), registries or Registries()
-    run = _open_run(Path(out), config, resume)
-    donor = (
-        load(config.init_from, device="cpu", registries=registries) if config.init_from else None
-    )
+    registries = registries or Registries()
+    with joined_team(device) as team:
+        run = _open_run(Path(out), config, resume, team)
+        _prepare_loop(config, run, team, registries).fit()
+        team.gather()
+    return load(run.folder, device=team.device, registries=registries)
 
+
+def _prepare_loop(config: TrainConfig, run: Run, team: Team, registries: Registries) -> Loop:
+    donor = None
+    if config.init_from:
+        donor = load(config.init_from, device="cpu", registries=registries)
     torch.manual_seed(config.seed)
     parsing = config.supervision == "programs"
     course = (parsing_course if parsing else answering_course)(config, registries, donor)
-    model, batches = course.model, Batches(course.stream, course.prepare, config)
+    model = course.model
+    batches = Batches(course.stream, course.prepare, config, team.rank, team.size)
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
 
-    description = {"config": plain(config), "model": plain(model.spec)}
     if run.step:
         _require_same_model(run, model)
     elif not parsing:
         model.encoder.fetch_weights()
     inheritance = _inherit(donor, model, config) if donor and not parsing else Inheritance()
-    model.to(target)
+    model.to(team.device).network.recompute = config.recompute
     frozen = Frozen(course.objective, config.freeze, inheritance)
-    trainable = sum(
-        weight.numel() for weight in course.objective.parameters() if weight.requires_grad
-    )
+
+    trainable = sum(each.numel() for each in course.objective.parameters() if each.requires_grad)
     settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
     log(f"domain {model.spec.domain.kind}: {settings}")
-    log(f"training {plural(trainable, 'parameter')} on {target}")
-    fit(
-        model,
-        course.objective,
-        batches,
-        validate=course.validate,
-        frozen=frozen,
-        run=run,
-        description=description,
-        device=target,
-    )
-    return load(out, device=target, registries=registries)
+    others = f", in {team.size} processes" if team.size > 1 else ""
+    log(f"training {plural(trainable, 'parameter')} on {team.device}{others}")
+    description = {"config": plain(config), "model": plain(model.spec)}
+    learner = Learner(course.objective, config, frozen, team)
+    return Loop(model, description, learner, batches, course.validation, run, team)
 
 
-def _open_run(folder: Path, config: TrainConfig, resume: bool) -> Run:
-    run = Run(folder)
+def _open_run(folder: Path, config: TrainConfig, resume: bool, team: Team) -> Run:
+    run = Run(folder, writes=team.leads)
     if not (resume and run.exists):
         advice = "pass --resume to go on with it, or " if run.exists else ""
-        require_vacant(folder, f"{advice}choose another folder")
+        require_vacant(folder, f"{advice}choose another folder", but=DRAFTS)
     if run.pointers.last:
         with located(folder):
             stored = convert(run.checkpoint(run.pointers.last).manifest.get("config"), TrainConfig)

@@ -49,6 +49,14 @@ class ExecutionError(RecordError):
     """A well-typed program has no value on this scene."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped some work, after it had been saved."""
+
+    def __init__(self, signal: int) -> None:
+        super().__init__(signal)
+        self.signal = signal
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put ``place`` in front of the places that an error raised in this block names."""

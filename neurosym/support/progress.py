@@ -1,6 +1,9 @@
 """Progress bars and log lines. They go to stderr, and users' text in them stays text."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
 from rich.progress import (
@@ -10,6 +13,17 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
+
+_silent = ContextVar("silent", default=False)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    token = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(token)
 
 
 def progress_bar() -> Progress:
@@ -23,9 +37,10 @@ def progress_bar() -> Progress:
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not console.is_terminal,
+        disable=_silent.get() or not console.is_terminal,
     )
 
 
 def log(message: object) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if not _silent.get():
+        print(message, file=sys.stderr, flush=True)

@@ -6,10 +6,14 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import TextIO
 
 from neurosym.support.errors import NeurosymError
+
+DRAFTS = ".*.partial"
+"""The names of what a killed process was writing."""
 
 
 @contextmanager
@@ -35,8 +39,11 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield draft
 
 
-def require_vacant(path: Path, advice: str = "choose another folder") -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+def require_vacant(path: Path, advice: str = "choose another folder", *, but: str = "/") -> None:
+    """Files that match the pattern ``but`` do not count."""
+    if path.exists() and (
+        not path.is_dir() or not all(fnmatch(p.name, but) for p in path.iterdir())
+    ):
         raise NeurosymError(f"already exists and is not an empty folder; {advice}", at=path)
 
 

@@ -1,4 +1,8 @@
-"""Choosing where to compute."""
+"""Where to compute, and with how much of the process."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -20,3 +24,23 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
         found = ", ".join(f"{counts[kind]} {kind}" for kind in present)
         raise NeurosymError(f"the device {str(name)!r} is not available; torch finds {found}")
     return torch.device(f"{kind}:{index}" if index else kind)
+
+
+@contextmanager
+def cpu_threads(count: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def settled_heap() -> Iterator[None]:
+    """Planning makes many small objects, so the collector runs often; spare it torch's own."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()

@@ -1,154 +1,160 @@
 """The training loop."""
 
-import gc
 import math
+import signal
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from typing import NamedTuple
 
-import attrs
-import numpy as np
 import torch
-from torch import nn
-from torch.utils.data import DataLoader, Dataset
+from torch import Tensor, nn
 
-from neurosym.data.batching import Batch, Prepare, collate
-from neurosym.data.streams import Stream
-from neurosym.support.errors import NeurosymError
+from neurosym.data.examples import Example
+from neurosym.data.metrics import Tally
+from neurosym.support.chunks import chunks
+from neurosym.support.errors import Interrupted, NeurosymError
 from neurosym.support.progress import log, progress_bar
-from neurosym.training.freezing import Frozen, start_training
-from neurosym.training.optimizer import Optimizer
-from neurosym.training.recipe import Recipe
-from neurosym.training.run import Run, Saved
+from neurosym.training.batches import Batches
+from neurosym.training.devices import cpu_threads, settled_heap
+from neurosym.training.freezing import start_training
+from neurosym.training.learner import Learner
+from neurosym.training.run import Run
+from neurosym.training.signals import Request, deferred_signals
+from neurosym.training.team import Team
 
 
-@attrs.frozen
-class Batches:
-    """The batch of each step, which follows from the seed and the step alone."""
+class Validation(NamedTuple):
+    """The examples by which the best checkpoint is chosen, and how to score some of them."""
 
-    stream: Stream
-    prepare: Prepare
-    recipe: Recipe
-
-    def __getitem__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.recipe.seed, step])
-        examples = self.stream(step, self.recipe.batch_size)
-        return collate([self.prepare(example, rng) for example in examples])
+    examples: Sequence[Example]
+    score: Callable[[Sequence[Example]], Tally]
 
 
-def fit(
-    model: nn.Module,
-    objective: nn.Module,
-    batches: Batches,
-    *,
-    validate: Callable[[], float],
-    frozen: Frozen,
-    run: Run,
-    description: Mapping[str, object],
-    device: torch.device,
-) -> None:
-    """Train from the run's last checkpoint, if it has one, to the recipe's last step.
+class Loop:
+    """Trains from a run's last checkpoint, if it has one, to the recipe's last step.
 
     Args:
         model: What to save. Its children are the checkpoint's parts.
-        objective: Holds the parts to train, and turns a batch into a `Measured`.
-        batches: On what, and by which recipe.
-        validate: Gives the accuracy by which the best checkpoint is chosen.
-        frozen: What must not change.
-        run: Where metrics and checkpoints go.
-        description: What each checkpoint says about its model.
-        device: Where the objective is.
+        description: What each checkpoint says about the model.
     """
-    recipe = batches.recipe
-    parts = dict(model.named_children())
-    optimizer = Optimizer(objective, recipe, frozen)
-    if run.pointers.last:
-        checkpoint = run.checkpoint(run.pointers.last)
-        for name, part in parts.items():
-            checkpoint.restore(name, part)
-        optimizer.restore(checkpoint.tensors("optimizer"))
-    run.begin()
 
-    started = time.perf_counter()
-    recent: list[torch.Tensor] = []
-    start_training(objective)
-    with _threads(recipe.threads), _settled_heap(), progress_bar() as bar:
-        task = bar.add_task("training", total=recipe.steps, completed=run.step)
-        for step, batch in enumerate(_load(batches, run.step, device), run.step + 1):
-            torch.manual_seed(recipe.seed << 32 | step)  # so a resumed run has the same dropout
-            with torch.autocast(device.type, torch.bfloat16, recipe.precision == "bfloat16"):
-                measured = objective(batch.to(device))
-            optimizer.descend(measured.loss, step - 1)
-            recent.append(torch.stack(measured).detach())
-            bar.advance(task)
+    def __init__(
+        self,
+        model: nn.Module,
+        description: Mapping[str, object],
+        learner: Learner,
+        batches: Batches,
+        validation: Validation,
+        run: Run,
+        team: Team,
+    ) -> None:
+        self._parts, self._description = dict(model.named_children()), description
+        self._learner, self._batches, self._recipe = learner, batches, batches.recipe
+        self._validation, self._run, self._team = validation, run, team
+        self._recent: list[Tensor] = []
+        self._started = self._saved_at = time.perf_counter()
+        self._waited = 0.0
 
-            validating = step % recipe.validate_every == 0 or step == recipe.steps
-            if validating or step % recipe.log_every == 0:
-                loss, accuracy = torch.stack(recent).mean(0).tolist()
-                recent.clear()
-                if not math.isfinite(loss):
-                    cause = f"the loss is {loss} by step {step}"
-                    advice = "check the model, or try a lower learning rate"
-                    raise NeurosymError(f"{cause}; {advice}", at=run.folder)
-                rate, seconds = recipe.rate_at(step - 1), time.perf_counter() - started
-                run.log(step, loss=loss, accuracy=accuracy, learning_rate=rate, seconds=seconds)
-                bar.update(task, description=f"loss {loss:.3f}, accuracy {accuracy:.1%}")
-            if validating:
-                score = validate()
-                start_training(objective)
-                run.log(step, validation_accuracy=score)
-                log(f"step {step}/{recipe.steps}: loss {loss:.4f}, validation accuracy {score:.1%}")
-                tensors = {name: part.state_dict() for name, part in parts.items()}
-                tensors["optimizer"] = optimizer.tensors()
-                run.save(Saved(step=step, validation_accuracy=score), description, tensors)
+    def fit(self) -> None:
+        self._restore()
+        with cpu_threads(self._recipe.threads), settled_heap(), deferred_signals() as request:
+            self._run.begin()
+            if self._run.score_pending and self._validates(self._run.step):
+                self._validate(self._run.step, request)
+            self._train(request)
 
+    def _train(self, request: Request) -> None:
+        recipe, first = self._recipe, self._run.step
+        start_training(self._learner.objective)
+        loading = self._batches.load(first, pinned=self._team.device.type == "cuda")
+        with closing(loading), progress_bar() as bar:
+            task = bar.add_task("training", total=recipe.steps, completed=first)
+            for step in range(first + 1, recipe.steps + 1):
+                asked = time.perf_counter()
+                batches = next(loading)
+                self._waited += time.perf_counter() - asked
+                self._recent.append(self._learner.learn(batches, step - 1))
+                bar.advance(task)
 
-def _load(batches: Batches, first: int, device: torch.device) -> Iterator[Batch]:
-    for batch in DataLoader(
-        _ErrorsAsValues(batches),
-        sampler=range(first, batches.recipe.steps),
-        batch_size=None,
-        collate_fn=_unchanged,
-        num_workers=batches.recipe.workers,
-        pin_memory=device.type == "cuda",
-    ):
-        if isinstance(batch, NeurosymError):
-            raise batch
-        yield batch
+                overdue = time.perf_counter() - self._saved_at >= 60 * recipe.save_minutes
+                stopping, overdue_anywhere = self._team.total(request.number, overdue)
+                saving = stopping or overdue_anywhere or self._validates(step)
+                if saving or step % recipe.log_every == 0:
+                    bar.update(task, description=(summary := self._log(step)))
+                if saving:
+                    self._save(step)
+                if stopping:
+                    raise self._interruption(request)
+                if self._validates(step):
+                    accuracy = self._validate(step, request)
+                    log(f"step {step}/{recipe.steps}: {summary}, on validation {accuracy:.1%}")
+                    start_training(self._learner.objective)
 
+    def _validates(self, step: int) -> bool:
+        return step % self._recipe.validate_every == 0 or step == self._recipe.steps
 
-@attrs.frozen
-class _ErrorsAsValues(Dataset[Batch | NeurosymError]):
-    """An error that a worker raises would come back with its traceback for a message."""
+    def _restore(self) -> None:
+        if self._run.pointers.last:
+            checkpoint = self._run.checkpoint(self._run.pointers.last)
+            for name, part in self._parts.items():
+                checkpoint.restore(name, part)
+            self._learner.optimizer.restore(checkpoint.tensors("optimizer"))
+        self._team.gather()  # nothing is written until every process has read
 
-    batches: Batches
+    def _log(self, step: int) -> str:
+        loss, accuracy = self._team.total(*torch.stack(self._recent).mean(0).tolist())
+        self._recent.clear()
+        if not math.isfinite(loss):
+            raise self._divergence(f"the loss is {loss} by step {step}")
+        self._run.log(
+            step,
+            loss=loss,
+            accuracy=accuracy,
+            learning_rate=self._recipe.rate_at(step - 1),
+            seconds=time.perf_counter() - self._started,
+            seconds_waiting=self._waited,
+        )
+        return f"loss {loss:.4f}, accuracy {accuracy:.1%}"
 
-    def __getitem__(self, step: int) -> Batch | NeurosymError:
-        try:
-            return self.batches[step]
-        except NeurosymError as error:
-            return error
+    def _save(self, step: int) -> None:
+        weights = self._learner.objective.parameters()
+        if not torch.stack([each.isfinite().all() for each in weights]).all():
+            raise self._divergence(f"a weight is not finite after step {step}")
+        tensors = {name: part.state_dict() for name, part in self._parts.items()}
+        self._run.save(
+            step, self._description, tensors | {"optimizer": self._learner.optimizer.tensors()}
+        )
+        self._saved_at = time.perf_counter()
 
+    def _validate(self, step: int, request: Request) -> float:
+        """It comes after the save, so that a signal need not wait for it."""
+        self._team.share_buffers(self._learner.objective)
+        correct = total = 0
+        for examples in chunks(
+            self._team.share(self._validation.examples), self._batches.pass_size
+        ):
+            if request.number:
+                break
+            tally = self._validation.score(examples)
+            correct, total = correct + tally.correct, total + tally.total
+        stopping, *counts = self._team.total(request.number, correct, total)
+        if stopping:
+            raise self._interruption(request)
+        accuracy = Tally(*map(round, counts)).accuracy
+        self._run.score(step, accuracy)
+        return accuracy
 
-def _unchanged(batch: object) -> object:
-    return batch
+    def _interruption(self, request: Request) -> Interrupted:
+        self._team.gather()  # torchrun kills the rest once one process has ended
+        log(f"interrupted, and saved at step {self._run.step}; to go on, add --resume")
+        return Interrupted(request.number or signal.SIGTERM)
 
-
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-@contextmanager
-def _settled_heap() -> Iterator[None]:
-    """Planning makes many small objects, so the collector runs often; spare it torch's own."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
+    def _divergence(self, cause: str) -> NeurosymError:
+        kept = (
+            f"the checkpoint of step {self._run.step} is kept"
+            if self._run.step
+            else "nothing was saved"
+        )
+        advice = "check the model, or try a lower learning rate"
+        return NeurosymError(f"{cause}, and {kept}; {advice}", at=self._run.folder)

@@ -10,9 +10,13 @@ from neurosym.training.recipe import Recipe
 
 
 class Optimizer:
-    def __init__(self, model: nn.Module, recipe: Recipe, frozen: Frozen) -> None:
+    def __init__(
+        self, model: nn.Module, recipe: Recipe, frozen: Frozen, device: torch.device
+    ) -> None:
         self._recipe, self._frozen = recipe, frozen
         self._weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+        # Small gradients would vanish in float16.
+        self._scaler = torch.GradScaler(device.type, enabled=recipe.precision == "float16")
         matrices = [weight for weight in self._weights.values() if weight.ndim > 1]
         vectors = [weight for weight in self._weights.values() if weight.ndim <= 1]
         self._adam = torch.optim.AdamW(
@@ -23,29 +27,40 @@ class Optimizer:
         )
         self._adam.add_param_group({"params": vectors, "weight_decay": 0.0})
 
-    def descend(self, loss: Tensor, step: int) -> None:
+    def clear(self) -> None:
         # An unused module's gradient must be None: Adam keeps moving on a zero one.
         self._adam.zero_grad(set_to_none=True)
-        if not loss.requires_grad:  # this batch ran on frozen modules alone
+
+    def backward(self, loss: Tensor) -> None:
+        torch.autograd.backward(self._scaler.scale(loss))
+
+    def descend(self, step: int) -> None:
+        if all(weight.grad is None for weight in self._weights.values()):
             return
-        torch.autograd.backward(loss)
         if self._recipe.clip:
+            self._scaler.unscale_(self._adam)
             nn.utils.clip_grad_norm_(self._weights.values(), self._recipe.clip, foreach=True)
         for group in self._adam.param_groups:
             group["lr"] = self._recipe.rate_at(step)
-        self._adam.step()
+        self._scaler.step(self._adam)
+        self._scaler.update()
         self._frozen.hold()
 
     def tensors(self) -> dict[str, Tensor]:
-        return {
+        scaling = self._scaler.state_dict().items()
+        return {f"/{key}": torch.tensor(value) for key, value in scaling} | {
             f"{name}/{key}": value
             for name, weight in self._weights.items()
             for key, value in self._adam.state.get(weight, {}).items()
         }
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        scaling = {path[1:]: value.item() for path, value in tensors.items() if path[0] == "/"}
+        self._scaler.load_state_dict(scaling)
         for path, value in tensors.items():
             name, _, key = path.rpartition("/")
+            if not name:
+                continue
             weight = self._weights[name]
             # The fused step needs each moment laid out in memory as its weight is.
             like = weight if value.shape == weight.shape else value.to(weight.device)

@@ -1,11 +1,13 @@
 """How to train, apart from what and on which data."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import attrs
 
 from neurosym.data.examples import Supervision
 from neurosym.support.bounds import within
+
+Precision: TypeAlias = Literal["float32", "bfloat16", "float16"]
 
 
 @attrs.frozen(kw_only=True)
@@ -14,7 +16,7 @@ class Recipe:
 
     Attributes:
         steps: Optimiser steps in all.
-        batch_size: Examples in a step.
+        batch_size: Examples in a step, however many processes share them.
         learning_rate: The peak rate.
         warmup: The fraction of the steps over which the rate rises.
         weight_decay: Decoupled decay, of matrices only.
@@ -27,7 +29,10 @@ class Recipe:
         seed: Decides the first weights, the data, its order and dropout.
         validate_every: Steps between validations. Each one saves a checkpoint.
         log_every: Steps between lines of training metrics.
-        precision: With bfloat16, the forward pass runs under autocast.
+        save_minutes: The longest time between checkpoints.
+        precision: With bfloat16 or float16, the forward pass runs under autocast.
+        accumulate: Passes over parts of the batch that make up a step. More need less memory.
+        recompute: Save memory by running each module call again in the backward pass.
         workers: Processes that prepare batches; with 0, the training process does.
         threads: CPU threads for torch. None leaves its default.
     """
@@ -44,7 +49,10 @@ class Recipe:
     seed: int = attrs.field(default=0, validator=within(0, 2**31))
     validate_every: int = attrs.field(default=500, validator=within(1))
     log_every: int = attrs.field(default=50, validator=within(1))
-    precision: Literal["float32", "bfloat16"] = "float32"
+    save_minutes: float = attrs.field(default=5.0, validator=within(0))
+    precision: Precision = "float32"
+    accumulate: int = attrs.field(default=1, validator=within(1))
+    recompute: bool = False
     workers: int = attrs.field(default=0, validator=within(0))
     threads: int | None = attrs.field(default=None, validator=within(1))
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from neurosym.support.conversion import convert
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_versioned
-from neurosym.support.writing import replacing_file, write_errors, write_json
+from neurosym.support.writing import DRAFTS, replacing_file, write_errors, write_json
 from neurosym.training.checkpoint import MANIFEST, Checkpoint, write_checkpoint
 
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ POINTERS = "run.json"
 @attrs.frozen(kw_only=True)
 class Saved:
     step: int
-    validation_accuracy: float
+    validation_accuracy: float | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -32,10 +32,13 @@ class Pointers:
 
 
 class Run:
-    """A save writes a new folder and then renames one file, so a crash leaves the old state."""
+    """A save writes a new folder and then renames one file, so a crash leaves the old state.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    Of the processes that share a run, one ``writes``, and the others only keep count.
+    """
+
+    def __init__(self, folder: Path, *, writes: bool = True) -> None:
+        self.folder, self._writes = folder, writes
         self.pointers = Pointers()
         self._metrics = folder / "metrics.jsonl"
         if self.exists:
@@ -51,6 +54,10 @@ class Run:
     def step(self) -> int:
         return self.pointers.last.step if self.pointers.last else 0
 
+    @property
+    def score_pending(self) -> bool:
+        return self.pointers.last is not None and self.pointers.last.validation_accuracy is None
+
     def checkpoint(self, saved: Saved | None) -> Checkpoint:
         if saved is None:
             raise NeurosymError("this run has not saved a checkpoint yet", at=self.folder)
@@ -58,39 +65,58 @@ class Run:
 
     def begin(self) -> None:
         """Create the folder, or drop what an interrupted run wrote after its last save."""
-        write_json(self.folder / POINTERS, attrs.asdict(self.pointers))
-        self._prune()
+        self._point(self.pointers)
+        if not self._writes:
+            return
         lines = self._metrics.read_text().splitlines(True) if self._metrics.exists() else []
         with replacing_file(self._metrics) as file:
-            whole = (line for line in lines if line.endswith("}\n"))
-            file.writelines(line for line in whole if json.loads(line)["step"] <= self.step)
+            file.writelines(line for line in lines if line.endswith("}\n") and self._stands(line))
 
     def log(self, step: int, **metrics: float) -> None:
-        with write_errors(self._metrics), self._metrics.open("a") as file:
-            file.write(json.dumps({"step": step, **metrics}) + "\n")
+        if self._writes:
+            with write_errors(self._metrics), self._metrics.open("a") as file:
+                file.write(json.dumps({"step": step, **metrics}) + "\n")
 
     def save(
         self,
-        saved: Saved,
+        step: int,
         description: Mapping[str, object],
         parts: Mapping[str, Mapping[str, Tensor]],
     ) -> None:
-        write_checkpoint(self._path(saved), {**attrs.asdict(saved), **description}, parts)
-        best = self.pointers.best
-        if best is None or saved.validation_accuracy >= best.validation_accuracy:
-            best = saved
-        self.pointers = Pointers(best=best, last=saved)
-        write_json(self.folder / POINTERS, attrs.asdict(self.pointers))
-        self._prune()
+        saved = Saved(step=step)
+        if self._writes:
+            write_checkpoint(self._path(saved), {"step": step, **description}, parts)
+        self._point(Pointers(best=self.pointers.best, last=saved))
+
+    def score(self, step: int, accuracy: float) -> None:
+        """Record the last checkpoint's validation accuracy."""
+        self.log(step, validation_accuracy=accuracy)
+        best, saved = self.pointers.best, Saved(step=step, validation_accuracy=accuracy)
+        beaten = best is None or accuracy >= (best.validation_accuracy or 0)
+        self._point(Pointers(best=saved if beaten else best, last=saved))
+
+    def _point(self, pointers: Pointers) -> None:
+        if self._writes:
+            write_json(self.folder / POINTERS, attrs.asdict(pointers))
+        self.pointers = pointers
+        if self._writes:
+            self._prune()
+
+    def _stands(self, line: str) -> bool:
+        metrics = json.loads(line)
+        unscored = "validation_accuracy" in metrics and self.score_pending
+        return bool(metrics["step"] <= self.step - unscored)
 
     def _path(self, saved: Saved) -> Path:
         return self.folder / "checkpoints" / f"step-{saved.step:07d}"
 
     def _prune(self) -> None:
         kept = {self._path(each) for each in (self.pointers.best, self.pointers.last) if each}
-        for pattern in ("step-" + "[0-9]" * 7, ".step-*.partial"):
+        for pattern in ("step-" + "[0-9]" * 7, DRAFTS):
             for path in set((self.folder / "checkpoints").glob(pattern)) - kept:
                 shutil.rmtree(path, ignore_errors=True)
+        for path in self.folder.glob(DRAFTS):
+            path.unlink()
 
 
 def holds_model(folder: Path) -> bool:
@@ -98,10 +124,10 @@ def holds_model(folder: Path) -> bool:
 
 
 def open_checkpoint(path: Path) -> Checkpoint:
-    """A checkpoint, or the best one of a run."""
+    """A checkpoint, or the best one of a run, which before any validation is its last."""
     if (path / MANIFEST).exists():
         return Checkpoint.open(path)
     if (run := Run(path)).exists:
-        return run.checkpoint(run.pointers.best)
+        return run.checkpoint(run.pointers.best or run.pointers.last)
     found = f"it holds neither {POINTERS} nor {MANIFEST}" if path.is_dir() else "no such folder"
     raise NeurosymError(f"expected a run or a checkpoint: {found}", at=path)

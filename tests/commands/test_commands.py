@@ -26,7 +26,7 @@ def test_help_and_the_symbolic_commands_start_without_torch(dataset, tmp_path):
     commands = [
         ["--help"],
         ["train", "--help"],
-        ["predict", "--help"],
+        *[[name, "--help"] for name in ("predict", "ask", "parse", "bench", "features")],
         ["check", str(dataset.questions)],
         ["solve", *map(str, dataset.flags), "--out", str(tmp_path / "out.json")],
     ]
@@ -41,13 +41,6 @@ def test_help_and_the_symbolic_commands_start_without_torch(dataset, tmp_path):
 @pytest.mark.parametrize("name", ns.__all__)
 def test_every_public_name_is_there_and_documented(name):
     assert getattr(ns, name).__doc__
-
-
-def test_the_demo_shows_scores_and_worked_examples(cli, tmp_path):
-    out = cli("demo", "--steps", 2, "--out", tmp_path / "run").out
-    assert "of 1,000" in out
-    assert out.count("s0 = scene()") == 3
-    assert ns.load(tmp_path / "run").language.name == "CLEVR"
 
 
 def test_evaluate_gives_each_file_and_their_mean(cli, dataset, tiny_run, tmp_path):

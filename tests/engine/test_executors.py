@@ -98,6 +98,32 @@ def test_an_answer_depends_on_neither_batch_mates_nor_padding(structure, batch, 
         torch.testing.assert_close(network(alone, [program])[0], together[index])
 
 
+@pytest.mark.parametrize("structure", ["tree", "stack"])
+@pytest.mark.parametrize("library", ["individual", "order"])
+@settings(max_examples=8)
+@given(batch=batches, seed=st.integers(0, 99))
+@example(batch=AWKWARD, seed=0)
+def test_the_shortcuts_to_the_answer_change_nothing(library, structure, batch, seed):
+    network, inputs, found = network_for(library, structure).train(), scenes(len(batch), seed), []
+    for reference, recompute in [(True, False), (False, False), (False, True)]:
+        network.zero_grad()
+        network.recompute = recompute
+        (logits := network(inputs, batch, reference=reference)).sin().sum().backward()
+        network.recompute = False
+        found.append((logits, {name: weight.grad for name, weight in network.named_parameters()}))
+    torch.testing.assert_close(found[1:], found[:1] * 2)
+
+
+@pytest.mark.parametrize(("training", "rows"), [(False, 1), (True, 2)])
+def test_equal_calls_run_once_unless_dropout_tells_them_apart(training, rows):
+    network, sizes = ns.compose(CLEVR, features=FEATURES, width=8, dropout=0.1), []
+    network.module("scene").register_forward_hook(lambda _, __, out: sizes.append(len(out)))
+    network.train(training)(
+        torch.ones(1, 2, FEATURES), [CLEVR.parse("count(union(scene(), scene()))")]
+    )
+    assert sizes == [rows]
+
+
 def test_different_programs_share_calls():
     network, sizes = network_for("individual", "tree"), []
     batch = [

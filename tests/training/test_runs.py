@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import neurosym as ns
+from neurosym.data.metrics import Tally
 from neurosym.training.run import Run
 
 
@@ -25,13 +26,15 @@ def test_a_run_has_metrics_and_its_best_and_last_checkpoints(tiny_run):
 
 
 def test_the_best_checkpoint_outlives_worse_ones(tiny_config, tmp_path, monkeypatch):
-    scores = iter([0.2, 0.9, 0.5, 0.4])
+    scores = iter([2, 9, 5, 4])
 
     def evaluate(*_, **__):
-        return type("Scores", (), {"accuracy": next(scores)})
+        return ns.Scores(overall=Tally(next(scores), 10), by_type={})
 
     monkeypatch.setattr(ns.Model, "evaluate", evaluate)
-    model = ns.train(tiny_config.updated({"validate_every": 1}), tmp_path, device="cpu")
+    model = ns.train(
+        tiny_config.updated({"validate_every": 1, "validation_size": 8}), tmp_path, device="cpu"
+    )
     best, last = sorted((tmp_path / "checkpoints").iterdir())
     assert (best.name, last.name) == ("step-0000002", "step-0000004")
     torch.testing.assert_close(model.state_dict(), ns.load(best, device="cpu").state_dict())
@@ -61,10 +64,10 @@ def test_a_resumed_run_ends_as_one_left_alone(tiny_config, tmp_path, monkeypatch
     ns.train(config, tmp_path / "whole", device="cpu")
     save = Run.save
 
-    def fail_the_second_save(run, saved, *rest):
-        if saved.step == 4:
+    def fail_the_second_save(run, step, *rest):
+        if step == 4:
             raise KeyboardInterrupt
-        save(run, saved, *rest)
+        save(run, step, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(Run, "save", fail_the_second_save)
@@ -86,9 +89,31 @@ def test_frozen_weights_stay_as_they_were_inherited(tiny_config, tiny_run, tmp_p
     assert moved == {"stem", "readouts"}
 
 
-def test_a_diverging_run_stops(tiny_config, tmp_path):
-    with pytest.raises(ns.NeurosymError, match="lower learning rate"):
-        ns.train(tiny_config.updated({"learning_rate": 1e30}), tmp_path)
+def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(tiny_config, tmp_path):
+    with pytest.raises(ns.NeurosymError, match=r"loss is nan by step 2.*step 1 is kept"):
+        ns.train(tiny_config.updated({"learning_rate": 1e30, "save_minutes": 0}), tmp_path)
+    assert all(each.isfinite().all() for each in ns.load(tmp_path).parameters())
+
+
+@pytest.mark.parametrize("change", [{"accumulate": 3}, {"recompute": True}])
+def test_saving_memory_changes_no_result(tiny_config, tiny_run, tmp_path, change):
+    ns.train(tiny_config.updated(change), tmp_path, device="cpu")
+    losses = [
+        [line["loss"] for line in metrics(run) if "loss" in line] for run in (tmp_path, tiny_run)
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_half_precision_starts_as_float32_does(tiny_config, tiny_run, tmp_path, precision):
+    ns.train(
+        tiny_config.updated({"precision": precision, "steps": 2, "learning_rate": 0}),
+        tmp_path / "a",
+    )
+    ns.train(tiny_config.updated({"steps": 2, "learning_rate": 0}), tmp_path / "b")
+    half, full = (metrics(tmp_path / name)[0]["loss"] for name in "ab")
+    assert half != full
+    assert half == pytest.approx(full, rel=0.02)
 
 
 @pytest.mark.parametrize("supervision", ["answer", "steps"])

@@ -49,13 +49,15 @@ def clevr_detector() -> TrainConfig:
 
 
 def clevr_pixels() -> TrainConfig:
-    """``clevr-objects`` on what a frozen detector makes of rendered images."""
+    """Gets a ``clevr-objects`` network used to what its frozen detector makes of images."""
     return attrs.evolve(
         clevr_objects(),
         encoder="detector",
         freeze=("encoder",),
         domain_settings={"images": True, "questions_per_scene": 16},
-        steps=4000,
+        steps=600,
+        learning_rate=5e-4,
+        validate_every=300,
         validation_size=3000,
     )
 
@@ -65,7 +67,7 @@ def clevr_parser() -> TrainConfig:
     return TrainConfig(
         init_from=Path("clevr"),
         supervision="programs",
-        steps=3000,
+        steps=2000,
         batch_size=32,
         learning_rate=3e-3,
         beta2=0.98,
