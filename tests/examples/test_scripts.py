@@ -1,25 +1,10 @@
 import re
-import runpy
-import sys
-from pathlib import Path
 
 import pytest
 
 import neurosym as ns
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-@pytest.fixture
-def script(monkeypatch, capsys):
-    """Runs an example as ``python examples/NAME.py`` does, and gives its output."""
-
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
-        return capsys.readouterr().out
-
-    return run
+pytestmark = pytest.mark.examples
 
 
 def test_compose_a_tmn_answers_a_mixed_batch_and_prints_a_trace(script):
@@ -29,7 +14,7 @@ def test_compose_a_tmn_answers_a_mixed_batch_and_prints_a_trace(script):
 
 
 def test_the_search_varies_the_rate_and_the_routine(script, monkeypatch):
-    pytest.importorskip("optuna")
+    pytest.importorskip("optuna", reason="needs the search extra")
     tried, train = [], ns.train
 
     def watched(config, out):
@@ -44,8 +29,10 @@ def test_the_search_varies_the_rate_and_the_routine(script, monkeypatch):
     assert out.splitlines()[-1] in tried
 
 
-def test_an_own_primitive_learns_and_is_explained_through_its_plugin(script, cli, tmp_path):
-    run, picture, plugin = tmp_path / "run", tmp_path / "maps.svg", EXAMPLES / "own_primitive.py"
+def test_an_own_primitive_learns_and_is_explained_through_its_plugin(
+    script, examples, cli, tmp_path
+):
+    run, picture, plugin = tmp_path / "run", tmp_path / "maps.svg", examples / "own_primitive.py"
     assert "test accuracy" in script(plugin.name, "--out", run, "--steps", 2, "--samples", 10)
     model = ns.load(run, registries=ns.Registries([plugin]))
     assert 0 < abs(model.network.module("look_elsewhere").inhibition.item() - 2) < 0.1
