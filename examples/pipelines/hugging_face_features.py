@@ -6,7 +6,6 @@ It renders a few CLEVR images and fits their questions. That is far too few to g
 it shows instead that the answers come from the features: with the wrong images they get worse.
 """
 
-from pathlib import Path
 from statistics import fmean
 
 import torch
@@ -53,13 +52,13 @@ def main(*, backbone: str = "facebook/dinov2-small", images: int = 24, steps: in
     torch.manual_seed(0)
     clevr, domain = ns.load_language("clevr"), ns.Registries().domains["clevr"](images=True)
     examples = domain.generate(clevr, "train", seed=0, count=10 * images)
-    sources = list(dict.fromkeys(each.image for each in examples if each.image))
-    pictures = [Image.open(each) if isinstance(each, Path) else each.draw() for each in sources]
+    subjects = {each.subject: each for each in examples}
+    pictures = [each.open_image() for each in subjects.values()]
     features = extract(backbone, pictures)  # once, since the backbone stays frozen
     print(f"features (image, row, column, feature): {tuple(features.shape)}")
 
     network = ns.compose(clevr, "clevr-semantic", features=features.shape[-1], width=32, heads=2)
-    shown = torch.tensor([sources.index(each.image) for each in examples if each.image])
+    shown = torch.tensor([list(subjects).index(each.subject) for each in examples])
     programs = [each.program for each in examples if each.program]
     answers = torch.tensor([network.vocabulary.answer_ids[e.answer] for e in examples if e.answer])
 

@@ -3,7 +3,7 @@
 python examples/shapes/shapes.py --out runs/shapes [--data FOLDER_OF_THE_REAL_FILES]
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -11,7 +11,6 @@ from random import Random
 import numpy as np
 import tyro
 from einops import rearrange
-from numpy.typing import NDArray
 
 import neurosym as ns
 
@@ -47,7 +46,7 @@ def draw(language: ns.Language, rng: Random, number: int) -> ns.Example:
 
 
 class Shapes(ns.Domain):
-    needs_questions = False  # or else the commands would ask for --scenes
+    needs_scenes = False  # each example brings its features: a token of raw pixels for each cell
     semantics = (
         {word: partial(find, word) for word in (*COLORS, *SHAPES)}
         | {word: partial(move, *step) for word, step in MOVES.items()}
@@ -60,19 +59,18 @@ class Shapes(ns.Domain):
         rng = Random(f"{split} {seed}")
         return [draw(language, rng, number) for number in range(count or 10_000)]
 
-    def read(self, sources: ns.Sources, language: ns.Language) -> Iterator[ns.Example]:
+    def read(self, sources: ns.Sources, language: ns.Language) -> Iterator[ns.Example | ns.Invalid]:
         if (path := sources.questions) is None:
             raise ns.NeurosymError("give a .query file with --questions")
         images = np.load(path.with_suffix(".input.npy")).astype(np.float32) / 255
         cells = rearrange(images, "n (row y) (col x) bgr -> n (row col) (y x bgr)", row=3, col=3)
         texts, answers = path.read_text().splitlines(), path.with_suffix(".output").read_text()
         for row, (text, answer) in enumerate(zip(texts, answers.split(), strict=True)):
-            name, program, seen = str(row), language.parse(text), {"features": cells[row]}.copy
-            yield ns.Example(id=name, subject=name, program=program, answer=answer, features=seen)
-
-    def inputs(self, example: ns.Example, rng: object) -> Mapping[str, NDArray[np.generic]]:
-        assert example.features  # a token for each cell: its raw pixels
-        return example.features()
+            (program,), seen = language.parse_all([text]), {"features": cells[row]}.copy
+            if isinstance(program, ns.ProgramError):
+                yield ns.Invalid(id=str(row), error=f"{path}, line {row + 1}: {program}")
+            else:
+                yield ns.Example(id=str(row), program=program, answer=answer, features=seen)
 
 
 def register(registries: ns.Registries) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import neurosym as ns
 from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
 from neurosym.cli.inputs import load_with_parser
-from neurosym.cli.output import print_answer, require_replaceable
+from neurosym.cli.output import log_objects, print_answer, require_replaceable
 from neurosym.support.progress import log
 
 
@@ -37,6 +37,7 @@ def ask(
     if report:
         answer.save_report(report)
         log(f"wrote {report}")
+    log_objects(answer)
     print_answer(answer, steps=loaded.routine is None)
     return 0
 

@@ -19,7 +19,7 @@ def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -
     by_suffix = file.suffix[1:] if file.suffix[1:] in registries.languages else "clevr"
     loaded = load_language(language or by_suffix, registries=registries)
     counts = Counter[bool]()
-    for error in check_file(file, loaded, registries.domains[loaded.spec.domain]()):
+    for error in check_file(file, loaded, lambda: registries.domains[loaded.spec.domain]()):
         counts[error is None] += 1
         if error is not None:
             print(error)

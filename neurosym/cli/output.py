@@ -58,16 +58,18 @@ def report_errors(errors: list[str]) -> int:
     return 1 if errors else 0
 
 
+def log_objects(answer: "ns.Answer") -> None:
+    if answer.objects:
+        log("objects: " + ", ".join(f"{name} ({i})" for i, name in enumerate(answer.objects)))
+
+
 def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
     """The program with each step's value, any warnings, and last the answer alone."""
     lines = [f"s{index} = {step}" for index, step in enumerate(answer.program.steps)]
     width = max(map(len, lines))
     for index, line in enumerate(lines if steps else ()):
-        value, shown = answer.values[index], answer.describe(index)
-        if isinstance(value, frozenset) and len(value) > 2:
-            shown = f"objects {', '.join(map(str, sorted(value)))}"
         mark = "  <- the true scene first differs here" * (index == answer.first_disagreement)
-        print(f"  {line:<{width}}  {shown}{mark}", flush=True)
+        print(f"  {line:<{width}}  {answer.describe(index)}{mark}", flush=True)
     for warning in answer.warnings:
         log(f"warning: {warning}")
     print(answer.answer)

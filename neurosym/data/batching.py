@@ -24,7 +24,9 @@ NO_TARGET = -100  # what torch's cross-entropy ignores
 
 
 class Batch(NamedTuple):
-    """``targets`` holds, in training only:
+    """Some examples' named inputs, padded with zeros, and their programs.
+
+    ``targets`` holds, in training only:
 
     - ``answers``, ``(batch,)``;
     - with step supervision, ``classes``, ``(batch, step)``, and the boolean ``members``,

@@ -37,14 +37,14 @@ class Domain:
         guesses: Functions that replace some of those on a detector's scenes, and guess where the
             exact ones have no value.
         answers: Its answers in order, if the language leaves them open.
-        needs_questions: False where a folder of images is a whole dataset.
+        needs_scenes: False where `read` needs no scenes file to give `inputs` all it needs.
     """
 
     language: str = ""
     semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
     guesses: Semantics = {}  # noqa: RUF012
     answers: tuple[str, ...] = ()
-    needs_questions: bool = True
+    needs_scenes: bool = True
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
         """Stream the examples, joined to whichever of the scenes, images and features are given."""
@@ -91,9 +91,12 @@ class Domain:
     def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
         """An example's named inputs, for a model without an image encoder.
 
-        Batching pads them with zeros. ``rng`` is given only in training, for augmentation.
+        By default they are its ``features``. Batching pads them with zeros.
+        ``rng`` is given only in training, for augmentation.
         """
-        raise self._lacks("a way to turn scenes into tokens; use an image encoder")
+        if example.features is None:
+            raise self._lacks("a way to turn scenes into tokens; use an image encoder")
+        return example.features()
 
     def routine_parameters(self) -> Mapping[str, int]:
         """Numbers that the data decides and a routine must declare, such as ``candidates``."""

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from neurosym.data.images import ImageSource
+from neurosym.data.images import ImageSource, open_rgb
 from neurosym.language.program import Program
 from neurosym.support.errors import RecordError, brief
 
@@ -56,9 +57,10 @@ class Example:
         answer: The right answer, if known. Only losses and metrics read it.
         category: Its question type, for metrics.
         subject: The same for all examples about one scene or image, so that splits keep them whole.
+            By default, the id.
         scene: The domain's symbolic description of what is shown.
         image: The image file, or an object whose ``draw()`` gives a Pillow image.
-        features: Reads the image's stored features.
+        features: Gives its named inputs, such as those that a feature store holds.
     """
 
     id: str
@@ -67,10 +69,16 @@ class Example:
     program: Program | None = None
     answer: str | None = None
     category: str = ""
-    subject: str = ""
+    subject: str = attrs.Factory(lambda self: self.id, takes_self=True)
     scene: object = None
     image: ImageSource | None = None
     features: Callable[[], Arrays] | None = None
+
+    def open_image(self) -> Image.Image:
+        """Its image, upright and in RGB."""
+        if self.image is None:
+            raise RecordError("it has no image", at=self.place)
+        return open_rgb(self.image)
 
 
 @attrs.frozen(kw_only=True)

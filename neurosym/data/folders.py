@@ -22,7 +22,7 @@ class FolderDomain(Domain):
     """Data for routines, where a folder of images is a whole dataset."""
 
     language = "routine"
-    needs_questions = False
+    needs_scenes = False
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example]:
         """An example's id is its file's path within the folder."""

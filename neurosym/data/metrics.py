@@ -10,6 +10,8 @@ from neurosym.data.examples import Example, Prediction
 
 @attrs.frozen
 class Tally:
+    """How many answers were right."""
+
     correct: int
     total: int
 

@@ -47,7 +47,6 @@ def read_questions(
                     program=program,
                     answer=None if answer is None else spell(answer, answers) or None,
                     category=category if program else "",
-                    subject=identifier,
                 )
                 if visuals:
                     example = visuals.join(example, ImageKey.of(record))

@@ -48,6 +48,9 @@ class Program:
 
     Programs come from `Language.parse` or a `ProgramBuilder`, which check them. ``str(program)``
     is the canonical form, which every language reads back.
+
+    Attributes:
+        steps: In an order in which each reads only earlier ones.
     """
 
     steps: tuple[Step, ...]

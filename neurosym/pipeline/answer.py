@@ -69,7 +69,10 @@ class Answer:
 
     def describe(self, step: int) -> str:
         """A step's value in words."""
-        return _in_words(self.values[step], self.objects)
+        value = self.values[step]
+        if value is None or isinstance(value, str):
+            return value or ""
+        return self._inquiry.sight.in_words(as_set(value))
 
     def replace(self, step: int, value: object) -> "Answer":
         """Give one step another value, and run the rest. Earlier replacements of its kind stay.
@@ -123,19 +126,9 @@ class Answer:
     def _page(self) -> "Page":
         from neurosym.pipeline.reporting import Findings, page  # only a report needs jinja2
 
-        scene = self._inquiry.example.scene
-        names = self._inquiry.model.domain.object_names(scene) if self._truth.values else ()
-        expected = [_in_words(value, names, numbered=False) for value in self._truth.values]
-        return page(self, self._inquiry, Findings(expected, self._agreement, self._failure))
-
-
-def _in_words(value: StepValue, names: Sequence[str], *, numbered: bool = True) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    indices = sorted(as_set(value))
-    if names and not numbered:
-        return ", ".join(names[index] for index in indices) or "nothing"
-    return ", ".join(f"{names[i]} ({i})" if names else str(i) for i in indices) or "nothing"
+        return page(
+            self, self._inquiry, Findings(self._truth.values, self._agreement, self._failure)
+        )
 
 
 def _nested(program: Program, index: int, depth: int) -> str:

@@ -34,7 +34,7 @@ def ask(
     picture = open_rgb(source)
     if model.encoder.provenance is not None:
         raise NeurosymError("this model reads stored features, not images; use predict --features")
-    if scene is None and model.encoder.image_size is None and model.domain.needs_questions:
+    if scene is None and model.encoder.image_size is None and model.domain.needs_scenes:
         raise NeurosymError("this model reads scenes, not images; give the image's with --scene")
     name = source.name if isinstance(source, Path) else ""
     truth = None if scene is None else model.domain.scene_of(expanded(scene), name)

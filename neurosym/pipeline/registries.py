@@ -31,6 +31,18 @@ class Registries:
     A plugin is a function ``register(registries)``: an entry point in the group
     ``neurosym.plugins``, or a function of that name in a Python file. Each `Registries` is
     independent of all others.
+
+    Attributes:
+        languages: Language files.
+        libraries: Module library files.
+        routines: Routine files.
+        models: Checkpoint folders.
+        lowerings: Functions from parse trees to programs.
+        structures: Functions from programs to wirings.
+        kinds: Module classes, built as ``Kind(spec, **settings)``.
+        encoders: `Encoder` classes.
+        parsers: `QuestionParser` classes, built as ``Parser(language)``.
+        domains: `Domain` classes.
     """
 
     def __init__(self, plugins: Iterable[str | Path] = ()) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Findings(NamedTuple):
     """By step: the true scene's value, whether the answer's agrees, and what makes no sense."""
 
-    expected: Sequence[str]
+    truth: Sequence[StepValue]
     agreement: Sequence[bool]
     failures: Mapping[int, str]
 
@@ -37,12 +37,14 @@ def page(answer: "Answer", inquiry: Inquiry, findings: Findings) -> Page:
             attention = answer.trace.steps[index].attention if answer.trace else None
             overlays[index] += _token_overlays(inquiry, value, attention)
 
-    compared = len(findings.expected)
+    compared = len(findings.truth)
     panels = [
         Panel(
             value=answer.describe(index),
-            expected=findings.expected[index] if index < compared else None,
-            differs=index < compared and not findings.agreement[index],
+            agrees=findings.agreement[index] if index < compared else None,
+            difference=_difference(inquiry, answer.values[index], findings.truth[index])
+            if index < compared
+            else "",
             note=findings.failures.get(index, "")
             or ("replaced" if index in {**inquiry.outputs, **inquiry.values} else ""),
             overlays=overlays[index],
@@ -64,6 +66,22 @@ def page(answer: "Answer", inquiry: Inquiry, findings: Findings) -> Page:
     )
 
 
+def _difference(inquiry: Inquiry, own: StepValue, true: StepValue) -> str:
+    if own is None or isinstance(own, str):
+        return f"The executor has {true}."
+    names = inquiry.model.domain.object_names(inquiry.example.scene)
+    shown = {index: inquiry.sight.tokens_showing(index) for index in sorted(as_set(true))}
+    lacking = [
+        names[i] if names else f"object {i}"
+        for i, each in shown.items()
+        if not each or not each <= as_set(own)
+    ]
+    extra = as_set(own).difference(*filter(None, shown.values()))
+    parts = [f"has the {', the '.join(lacking)}"] * bool(lacking)
+    parts += [f"does not have {inquiry.sight.in_words(extra)}"] * bool(extra)
+    return f"The executor {', and '.join(parts)}."
+
+
 def _token_overlays(
     inquiry: Inquiry, value: StepValue, attention: Tensor | None
 ) -> Iterator[Overlay]:
@@ -80,7 +98,7 @@ def _token_overlays(
     weights = attention[:, 1 : 1 + count] if selects else attention[:, :1]
     read = attention.shape[2] // workspace * workspace  # the argument tokens come after these
     visual = weights.mean((0, 1))[:read].view(-1, workspace).sum(0)[1 : 1 + count]
-    caption = f"attention: {float(visual.sum()):.0%} of it on the image"
+    caption = f"attention ({float(visual.sum()):.0%} on the image)"
     yield Overlay(caption=caption, weights=visual.float().cpu().numpy().reshape(shape))
 
 

@@ -40,6 +40,13 @@ class Sight:
     def names(self) -> Sequence[str]:
         return () if self.scene is None else self._domain.object_names(self.scene)
 
+    def in_words(self, tokens: frozenset[int]) -> str:
+        names, indices = self.names, sorted(tokens)
+        if names and len(indices) <= 2:
+            return ", ".join(f"{names[index]} ({index})" for index in indices) or "nothing"
+        noun = "cells" if len(self.shape) == 2 else "objects"
+        return f"{noun} {', '.join(map(str, indices))}" if indices else "nothing"
+
     def regions(self) -> NDArray[np.float32]:
         """Where the tokens' objects are in the image. Empty where that is not known."""
         if "regions" in self.inputs:

@@ -15,7 +15,7 @@ def sources_for(
     sources: Sources, domain: Domain, encoder: Encoder, supervision: Supervision | None = None
 ) -> Sources:
     """Drop the files that a model will not use, so that no fault in them can matter."""
-    if not domain.needs_questions:
+    if not domain.needs_scenes:
         return sources
     if supervision == "programs":
         return Sources(questions=sources.questions)

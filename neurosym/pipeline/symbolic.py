@@ -1,6 +1,6 @@
 """What can be done with no network: check programs, and answer them from scenes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,10 +53,12 @@ def perceived_scenes(inputs: "Mapping[str, Tensor]", domain: Domain) -> list[obj
     return [domain.perceived_scene(each[mask]) for each, mask in zip(tokens, found, strict=True)]
 
 
-def check_file(path: Path, language: Language, domain: Domain) -> Iterator[str | None]:
+def check_file(
+    path: Path, language: Language, domain: Callable[[], Domain]
+) -> Iterator[str | None]:
     """For each program in a dataset or a text file: what is wrong with it, or None."""
     if looks_like_json(path):
-        for example in domain.read(Sources(questions=path), language):
+        for example in domain().read(Sources(questions=path), language):
             yield example.error if isinstance(example, Invalid) else None
         return
     count = 0

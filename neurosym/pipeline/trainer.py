@@ -84,7 +84,7 @@ def _prepare_loop(config: TrainConfig, run: Run, team: Team, registries: Registr
 
     trainable = sum(each.numel() for each in course.objective.parameters() if each.requires_grad)
     settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
-    log(f"domain {model.spec.domain.kind}: {settings}")
+    log(f"domain {model.spec.domain.kind}: {settings}".removesuffix(": "))
     others = f", in {team.size} processes" if team.size > 1 else ""
     log(f"training {plural(trainable, 'parameter')} on {team.device}{others}")
     description = {"config": plain(config), "model": plain(model.spec)}

@@ -39,11 +39,11 @@ class Overlay:
 
 @attrs.frozen(kw_only=True)
 class Panel:
-    """One step. ``expected`` is the symbolic executor's value on the true scene."""
+    """One step. ``agrees`` is None if it was not compared with the executor on a true scene."""
 
     value: str = ""
-    expected: str | None = None
-    differs: bool = False
+    agrees: bool | None = None
+    difference: str = ""
     note: str = ""
     overlays: Sequence[Overlay] = ()
 
@@ -72,8 +72,10 @@ class Page:
             width=480,
             height=round(480 * image.height / image.width, 2),
             graph=lay_out(self.program),
-            first_difference=next((i for i, each in enumerate(self.panels) if each.differs), None),
-            compared=any(each.expected is not None for each in self.panels),
+            first_difference=next(
+                (i for i, each in enumerate(self.panels) if each.agrees is False), None
+            ),
+            compared=any(each.agrees is not None for each in self.panels),
             heat=_heat_url,
         )
         return text.encode(

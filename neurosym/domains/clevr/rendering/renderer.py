@@ -108,7 +108,7 @@ class _Stage:
         self, points: Floats, normals: Floats, mirrored: Floats, owners: NDArray[np.uint8]
     ) -> Floats:
         matte = self._studio.matte(points, normals, self._centres.take(owners, 1))
-        return self._colors.take(owners, 1) * matte + self._studio.sheen(points, mirrored)
+        return self._colors.take(owners, 1) * matte + self._studio.sheen(points, normals, mirrored)
 
     def _steel(
         self, points: Floats, normals: Floats, mirrored: Floats, owners: NDArray[np.uint8]

@@ -51,6 +51,8 @@ class Studio:
         self._backdrop = rng.uniform(0.12, 0.17)
         self._backdrop_top = rng.uniform(0.4, 0.75)
         self._sheen = rng.uniform(0.0, 0.05)
+        self._grounding = rng.uniform(-0.15, 0.3)
+        self._grazing = rng.uniform(0.0, 0.12)
         self._gloss = rng.uniform(0.4, 1.4)
         self._glint = rng.uniform(0.8, 2.5)
         self._brushed = rng.uniform(0.1, 1.0)
@@ -83,14 +85,15 @@ class Studio:
             gaps, along = solid.clearance(points, toward)
             shade = (0.5 - gaps / (0.2 * along + 0.05)).clip(0, 1)
             lit[1] *= 1 - shade * (owners[0] != solid.centre[0])
-        grounded = 0.55 + 0.45 * _smoothstep(points[2], 0, 0.6)
+        grounded = 1 - self._grounding * (1 - _smoothstep(points[2], 0, 0.6))
         bounced = self._bounce * (1 - normals[2]) / 2 * grounded
         radiance: Floats = self._colors @ lit + (self._ambient * (1 + normals[2]) / 2 + bounced)
         return radiance
 
-    def sheen(self, points: Floats, mirrored: Floats) -> Floats:
-        """Rubber's faint, broad highlight."""
-        return self._sheen * self._highlights(points, mirrored, 0.25, slice(1, 2))
+    def sheen(self, points: Floats, normals: Floats, mirrored: Floats) -> Floats:
+        """Rubber's faint, broad highlight, and its pallor where it is seen edge on."""
+        pallor: Floats = self._grazing * (1 - dot(normals, mirrored)) ** 4
+        return pallor + self._sheen * self._highlights(points, mirrored, 0.25, slice(1, 2))
 
     def sky(self, points: Floats, mirrored: Floats) -> Floats:
         """What metal shows of all that is above the floor."""
