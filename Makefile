@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
 
 test: $(VENV)/.installed
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest -m "not examples"
 
 lint: $(VENV)/.linters
 	$(VENV)/bin/ruff check .
@@ -16,13 +16,17 @@ lint: $(VENV)/.linters
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
 
-# Builds the wheel from the sdist, and runs the demo from an install outside the checkout.
+# Builds the wheel from the sdist, installs it outside the checkout, and runs the demo with nothing
+# else installed. Then the examples and the manual's code run against it.
 test-wheel: $(VENV)/.linters
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(VENV)/bin/python -m build --outdir "$$scratch/dist" .; \
 	$(PYTHON) -m venv "$$scratch/venv"; \
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt "$$scratch"/dist/*.whl; \
-	cd "$$scratch" && venv/bin/neurosym demo
+	(cd "$$scratch" && venv/bin/neurosym demo); \
+	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt \
+		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search]"; \
+	"$$scratch/venv/bin/pytest" -m examples tests/examples tests/manual
 
 # timm needs torchvision, which does not load beside every build of torch, so it has its own
 # environment. The import keeps a broken one from passing as a row of skipped tests.
@@ -36,7 +40,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.linters: $(VENV)/.installed
-	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[lint]'
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[lint,examples]'
 	touch $@
 
 $(VISION_VENV)/.installed: pyproject.toml constraints-vision.txt

@@ -109,6 +109,9 @@ def test_the_first_step_that_the_true_scene_contradicts_is_marked(shipped, shot,
     answer = shipped.ask(shot.image, QUESTION, scene=scene)
     assert answer.first_disagreement == 1
     assert answer.html().count("First disagreement.") == 1
+    assert (
+        "executor has the small" if other == "small" else "does not have small"
+    ) in answer.html()
 
 
 def test_a_steps_value_can_be_replaced_and_the_rest_run(shipped, shot):

@@ -45,7 +45,7 @@ def test_it_learns_from_any_file_of_questions_with_programs(cli, tiny_run, tmp_p
     questions.write_text(
         "\n".join(json.dumps({"question": q, "program": p}) for q, p in asked.items())
     )
-    flags = "--steps 60 --batch-size 6 --validation-fraction 0 --learning-rate 0.01 --parser-settings width=32"
+    flags = "--steps 60 --batch-size 6 --validation-fraction 0 --parser-settings width=64"
     cli(
         "train",
         "clevr-parser",

@@ -13,7 +13,25 @@ def test_cuda_agrees_with_the_cpu(tiny_run):
         torch.testing.assert_close(found.cpu(), expected, rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_cudas_gradients_are_the_cpus(tiny_run):
+    found = []
+    for device in ("cpu", "cuda"):
+        model = ns.load(tiny_run, device=device)
+        batch = model.batch(model.domain.generate(model.language, "test", 0, 32))
+        model(batch.inputs, batch.programs).sin().sum().backward()
+        found.append({name: each.grad for name, each in model.named_parameters()})
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3, check_device=False)
+
+
+def test_the_shipped_model_answers_alike_on_cuda():
+    on_cpu, on_gpu = (ns.load("clevr", device=device) for device in ("cpu", "cuda"))
+    image = on_cpu.domain.generate(on_cpu.language, "test", 0, 1)[0].open_image()
+    answers = [model.ask(image, "How many small things are there?") for model in (on_cpu, on_gpu)]
+    assert answers[0].answer == answers[1].answer
+    assert answers[1].html()
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
 def test_a_model_trained_on_cuda_opens_on_the_cpu(tiny_config, tmp_path, precision):
     trained = ns.train(tiny_config.updated({"precision": precision}), tmp_path, device="cuda")
     assert trained.device.type == "cuda"

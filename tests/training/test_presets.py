@@ -1,0 +1,89 @@
+"""Every preset's forward and backward pass, in the ways that stand in for a GPU."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import neurosym as ns
+from neurosym.experiments.presets import PRESETS
+from neurosym.pipeline.courses import answering_course, parsing_course
+from neurosym.training.batches import Batches
+from neurosym.training.learner import autocast
+
+NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
+EVERY_PRESET = [
+    pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM)) for name in PRESETS
+]
+NARROW = {"width": 24, "feed_forward": 24}
+
+
+@pytest.fixture(params=EVERY_PRESET)
+def step(request, cli, tmp_path):
+    """A preset's objective, and its first batch. The paper's TMNs are made narrow."""
+    name, changes = request.param, {"batch_size": 2, "validation_size": 1}
+    config = ns.load_config(name)
+    if config.domain == "svrt":
+        changes["domain_settings"] = {"samples": 2}
+    if config.settings.get("width") == 768:
+        changes["settings"] = NARROW
+    if name in NEEDS_TIMM and config.encoder == "timm":
+        changes |= {
+            "domain_settings": {"images": True},
+            "encoder_settings": {"backbone": "resnet18"},
+        }
+    if name == "clevr-parser":
+        changes["questions"] = tmp_path / "q.json"
+        changes["questions"].write_text(
+            json.dumps([{"question": "any?", "program": "exist(scene())"}])
+        )
+    if config.encoder == "features":
+        changes |= stand_in_regions(cli, tmp_path)
+    config = config.updated(changes)
+    donor = config.init_from and ns.load(config.init_from, device="cpu")
+    course = (parsing_course if name == "clevr-parser" else answering_course)(
+        config, ns.Registries(), donor
+    )
+    (batch,) = Batches(course.stream, course.prepare, config)[0]
+    return course.objective.train(), batch
+
+
+def stand_in_regions(cli, folder):
+    cli("generate", "gqa", "--count", 2, "--out", folder / "gqa")
+    (folder / "ids.txt").write_text("\n".join(json.loads((folder / "gqa/scenes.json").read_text())))
+    np.save(folder / "regions.npy", np.ones((2, 36, 8), "f4"))
+    cli("features", folder / "regions.npy", "--ids", folder / "ids.txt", "--out", folder / "store")
+    return {"questions": folder / "gqa/questions.json", "features": folder / "store"}
+
+
+def gradients(objective, batch, device, precision="float32"):
+    objective.to(device).zero_grad()
+    with autocast(torch.device("cpu" if device == "meta" else device), precision):
+        loss = objective(batch.to(torch.device(device))).loss
+    loss.backward()
+    return loss, [each.grad for each in objective.parameters() if each.grad is not None]
+
+
+def test_it_runs_under_autocast_and_on_the_meta_device(step):
+    _, found = gradients(*step, "cpu", "bfloat16")
+    assert found
+    assert all(each.isfinite().all() for each in found)
+    loss, shapes = gradients(*step, "meta")
+    assert loss.is_meta
+    assert len(shapes) == len(found)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+def test_on_cuda_the_host_never_waits_inside_a_pass(step, precision):
+    objective, batch = step
+    gradients(objective, batch, "cuda", precision)  # the first pass loads kernels
+    batch = batch.to(torch.device("cuda"))
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        with autocast(torch.device("cuda"), precision):
+            loss = objective(batch).loss
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert loss.isfinite()
