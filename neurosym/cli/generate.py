@@ -24,7 +24,7 @@ def generate(
     """Write a generated dataset.
 
     Args:
-        domain: clevr, svrt, art or another registered domain.
+        domain: clevr, gqa, svrt, art or another registered domain.
         out: A new or empty folder.
         count: How many scenes or images.
         task: For clevr: clevr, cogent-a, cogent-b, closure, or one CLOSURE test, such as or_mat.

@@ -81,3 +81,5 @@ def print_scores(title: str, scores: Scores) -> None:
     print(title)
     for name, tally in rows.items():
         print(f"  {name:<{width}}  {tally.accuracy:7.2%}  {tally.correct:,} of {tally.total:,}")
+    for name, value in scores.measures.items():
+        print(f"  {name:<{width}}  {value:7.4f}")

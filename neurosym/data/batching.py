@@ -15,7 +15,6 @@ from neurosym.data.examples import Arrays, Example, Supervision
 from neurosym.data.images import load_image
 from neurosym.data.wear import worn
 from neurosym.engine.vocabulary import Vocabulary
-from neurosym.language.interpreter import execute
 from neurosym.language.program import Program
 from neurosym.language.signatures import CLASS_READOUT, Schema
 from neurosym.support.errors import RecordError, brief, located
@@ -134,7 +133,7 @@ class Preparer:
         classes = [NO_TARGET] * len(program)
         steps: list[int] = []
         objects: list[int] = []
-        for index, value in enumerate(execute(program, self.domain.semantics, scene)):
+        for index, value in enumerate(self.domain.step_values(program, scene)):
             declared = self.schema.types[program.steps[index].type]
             target = self.domain.step_target(value)
             if declared.readout == CLASS_READOUT:

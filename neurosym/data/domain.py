@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
-from neurosym.data.joins import SCENE_MARKS, ImageKey, SceneIndex
+from neurosym.data.joins import ImageKey, SceneIndex, scene_records
 from neurosym.data.metrics import Scores, exact_match
 from neurosym.data.questions import read_questions, write_programs
-from neurosym.data.records import Record, as_record, lookup, read_records
+from neurosym.data.records import Record, as_record, lookup
 from neurosym.data.steps import read_steps
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.data.visuals import Visuals
-from neurosym.language.interpreter import Semantics
+from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
@@ -70,7 +70,7 @@ class Domain:
 
     def scene_of(self, path: Path, image: str) -> object:
         """The scene of the image with this file name, or else the only one in the file."""
-        first, *others = itertools.islice(read_records(path, "scenes", marks=SCENE_MARKS), 2)
+        first, *others = itertools.islice(scene_records(path), 2)
         if others:
             return SceneIndex(path, self.read_scene).find(
                 ImageKey(image or "an unnamed image", None)
@@ -102,6 +102,10 @@ class Domain:
         """Numbers that the data decides and a routine must declare, such as ``candidates``."""
         return {}
 
+    def step_values(self, program: Program, scene: object) -> Sequence[object]:
+        """Each step's value for step supervision. A class that is no answer gets no loss."""
+        return execute(program, self.semantics, scene)
+
     def step_target(self, value: object) -> object:
         """What a read-out should make of a symbolic value: a class, an index or a set of them."""
         return value
@@ -130,6 +134,10 @@ class Domain:
     ) -> Sequence[Example]:
         """Make a split's examples; ``count`` of them, or the usual number."""
         raise self._lacks("a generator; give it files")
+
+    def generated_vocabulary(self) -> tuple[Sequence[str], Sequence[str]]:
+        """The open argument words and answers that `stream` can give, which a sample may miss."""
+        return (), ()
 
     def stream(self, language: Language, seed: int) -> Stream:
         """Generated training data. Override it to give fresh examples for every step."""

@@ -1,15 +1,13 @@
 """Find the scene and the image that a question asks about: by name or index, never by position."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from neurosym.data.images import list_images
 from neurosym.data.records import Record, as_int, as_record, lookup, read_records
 from neurosym.support.errors import RecordError
-
-SCENE_MARKS = "objects", "image_index", "image_filename"
 
 
 class ImageKey(NamedTuple):
@@ -20,7 +18,8 @@ class ImageKey(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "ImageKey":
-        name, number = lookup(record, "image_filename", "image"), lookup(record, "image_index")
+        name = lookup(record, "image_filename", "image", "imageid", "image_id")
+        number = lookup(record, "image_index")
         key = cls(
             None if name is None else str(name).strip() or None,
             None if number is None else as_int(number, "image_index"),
@@ -33,6 +32,11 @@ class ImageKey(NamedTuple):
         return self.name or f"image_index {self.number}"
 
 
+def scene_records(path: Path) -> Iterator[object]:
+    marks = "objects", "image_index", "image_filename"
+    return read_records(path, "scenes", marks=marks, id_key="image_filename")
+
+
 class SceneIndex:
     """The scenes of a file. A broken one fails only the questions that ask about it."""
 
@@ -42,7 +46,7 @@ class SceneIndex:
         self._by_number: dict[int, list[object]] = {}
         self._nameless: dict[int, list[object]] = {}
         self._lost = ""
-        for position, value in enumerate(read_records(path, "scenes", marks=SCENE_MARKS)):
+        for position, value in enumerate(scene_records(path)):
             try:
                 record = as_record(value)
                 key = ImageKey.of(record)

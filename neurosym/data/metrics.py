@@ -19,17 +19,24 @@ class Tally:
     def accuracy(self) -> float:
         return self.correct / self.total if self.total else 0.0
 
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.correct + other.correct, self.total + other.total)
+
     def to_json(self) -> dict[str, float]:
         return {"accuracy": self.accuracy, "correct": self.correct, "total": self.total}
 
 
 @attrs.frozen(kw_only=True)
 class Scores:
-    """Accuracy overall and by question type. ``errors`` are of records that count as wrong."""
+    """Accuracy overall and by question type. ``errors`` are of records that count as wrong.
+
+    ``measures`` holds a domain's metrics that are no accuracies.
+    """
 
     overall: Tally
     by_type: Mapping[str, Tally]
     errors: tuple[str, ...] = ()
+    measures: Mapping[str, float] = attrs.field(factory=dict)
 
     @property
     def accuracy(self) -> float:
@@ -37,7 +44,8 @@ class Scores:
 
     def to_json(self) -> dict[str, object]:
         by_type = {name: tally.to_json() for name, tally in self.by_type.items()}
-        return {**self.overall.to_json(), "errors": len(self.errors), "by_type": by_type}
+        counts = {**self.overall.to_json(), "errors": len(self.errors)}
+        return {**counts, **self.measures, "by_type": by_type}
 
 
 def exact_match(predictions: Iterable[Prediction]) -> Scores:

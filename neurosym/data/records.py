@@ -15,23 +15,27 @@ from neurosym.support.reading import open_text
 Record: TypeAlias = Mapping[str, object]
 
 
-def read_records(path: Path, wrapper: str, *, marks: tuple[str, ...]) -> Iterator[object]:
+def read_records(
+    path: Path, wrapper: str, *, marks: tuple[str, ...], id_key: str | None = None
+) -> Iterator[object]:
     """Yield the items of ``{wrapper: [...]}`` or of a bare list, or the lines of JSON Lines.
 
     Args:
         path: The file.
         wrapper: The key that holds the list in the dataset's own release.
         marks: Keys that tell a lone record from a file of some other kind.
+        id_key: Also read ``{id: record}``, and put each id into its record under this key.
     """
     count = 0
     try:
-        prefix = _locate(path, wrapper, marks)
-        by_line = not prefix and not isinstance(_first_line(path), _Unreadable)
-        with open_text(path) as file:
-            whole = ijson.items(_Utf8(file), prefix, multiple_values=True, use_float=True)
-            for record in _lines(file) if by_line else whole:
-                yield record
-                count += 1
+        table = _locate_table(path, wrapper, marks) if id_key else None
+        if id_key and table is not None:
+            records = _table_rows(path, table, id_key)
+        else:
+            records = _list_items(path, _locate(path, wrapper, marks))
+        for record in records:
+            yield record
+            count += 1
     except ijson.JSONError as error:
         raw = error.args[0]
         detail = raw.decode(errors="replace") if isinstance(raw, bytes) else str(raw)
@@ -57,6 +61,11 @@ def as_record(value: object) -> Record:
     return value
 
 
+def stray_id(value: object) -> str | None:
+    """The id under which a file holds something that is no record."""
+    return value.id if isinstance(value, _Unreadable) else None
+
+
 def as_list(value: object, name: str) -> list[object]:
     if not isinstance(value, list):
         raise RecordError(f"{name} should be a list, found {brief(value)}")
@@ -80,9 +89,26 @@ def lookup(record: Record, *names: str) -> object:
 
 
 class _Unreadable(NamedTuple):
-    """Stands for a broken line of JSON Lines, which fails alone."""
+    """Stands for a broken line of JSON Lines, or a broken row of a table, which fails alone."""
 
     cause: str
+    id: str | None = None
+
+
+def _list_items(path: Path, prefix: str) -> Iterator[object]:
+    by_line = not prefix and not isinstance(_first_line(path), _Unreadable)
+    with open_text(path) as file:
+        whole = ijson.items(_Utf8(file), prefix, multiple_values=True, use_float=True)
+        yield from _lines(file) if by_line else whole
+
+
+def _table_rows(path: Path, prefix: str, id_key: str) -> Iterator[object]:
+    with open_text(path) as file:
+        for key, value in ijson.kvitems(_Utf8(file), prefix, multiple_values=True, use_float=True):
+            if isinstance(value, dict):
+                yield value | {id_key: key}
+            else:
+                yield _Unreadable(f"expected a JSON object, found {brief(value)}", key)
 
 
 def _lines(file: TextIO) -> Iterator[object]:
@@ -117,6 +143,26 @@ def _first_character(path: Path) -> str:
             if text := chunk.lstrip():
                 return text[0]
     raise NeurosymError("the file is empty", at=path)
+
+
+def _locate_table(path: Path, wrapper: str, marks: tuple[str, ...]) -> str | None:
+    """The ijson prefix of ``{id: record}``, if that is the layout. It stops at the first mark."""
+    if _first_character(path) != "{":
+        return None
+    depth, outer = 0, ""
+    with open_text(path) as file:
+        for event, key in ijson.basic_parse(_Utf8(file), multiple_values=True, use_float=True):
+            depth += event.startswith("start_") - event.startswith("end_")
+            if depth == 0 or (depth == 2 and event == "start_array" and fold(outer) == wrapper):
+                break
+            if event == "map_key" and depth == 1:
+                outer = key
+            if event == "map_key" and fold(key) in marks:
+                if depth == 1:
+                    break
+                if depth == 2 + (wrapped := fold(outer) == wrapper):
+                    return outer if wrapped else ""
+    return None
 
 
 def _locate(path: Path, wrapper: str, marks: tuple[str, ...]) -> str:

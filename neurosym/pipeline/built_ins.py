@@ -4,11 +4,15 @@ Entries are named rather than imported, so that commands which need no torch sta
 """
 
 BUILT_IN = {
-    "lowerings": {"aliases": "language.lowering:lower_aliases"},
+    "lowerings": {
+        "aliases": "language.lowering:lower_aliases",
+        "gqa": "domains.gqa.text:lower_text",
+    },
     "structures": {"tree": "engine.structures:tree", "stack": "engine.structures:stack"},
     "domains": {
         "plain": "data.domain:Domain",
         "clevr": "domains.clevr.domain:Clevr",
+        "gqa": "domains.gqa.domain:Gqa",
         "svrt": "domains.svrt.domain:Svrt",
         "art": "domains.art.domain:Art",
     },

@@ -44,6 +44,8 @@ def answering_course(config: TrainConfig, registries: Registries, donor: Model |
         data = checked_data(files, config, prepare, attrs.evolve(prepare, supervision=None))
     else:
         data = generated_data(config, builder.domain, builder.language)
+        words, answers = builder.domain.generated_vocabulary()
+        known = known.extended(builder.language.schema, words=words, answers=answers)
         prepare = builder.preparer([*data.stream(0, config.batch_size), *data.validation], known)
     model = builder.build(prepare, sample=data.validation[0])
     if donor and donor.spec.parser and donor.language.schema == model.language.schema:

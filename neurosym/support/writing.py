@@ -73,6 +73,15 @@ def record_writer(
         file.write("\n]}\n" if key else "\n]\n")
 
 
+def write_table(path: Path, rows: Iterable[tuple[str, object]]) -> None:
+    """Stream ``{id: record}``, one record a line."""
+    with replacing_file(path) as file:
+        file.write("{")
+        for index, (key, record) in enumerate(rows):
+            file.write(f"{',' if index else ''}\n{json.dumps(key)}: {json.dumps(record)}")
+        file.write("\n}\n")
+
+
 @contextmanager
 def write_errors(path: Path) -> Iterator[None]:
     try:

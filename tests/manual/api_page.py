@@ -25,8 +25,8 @@ INTERNAL = (
 )
 HEADING = """# API
 
-`import neurosym as ns` gives these names. What is on this page keeps working in every later release;
-anything else in the package may change. It is written from the source by
+`import neurosym as ns` gives these names. What is on this page keeps working in every later
+release; anything else in the package may change. It is written from the source by
 `python tests/manual/api_page.py`, and a test fails if the two differ. Each docstring says more,
 such as the shapes of tensors.
 """

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
-    r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/)|clevr-paper(?!.*--features)|gqa/images"
+    r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/)|clevr-paper(?!.*--features)"
 )
 
 
@@ -55,7 +55,13 @@ def write_gqa(folder):
     labels = [encoded(36, kind="i8"), encoded(36)] * 2
     ids = ["2370799", *json.loads((folder / "made-gqa/scenes.json").read_text())]
     rows = [[each, "320", "480", *labels, "36", encoded(36, 4), encoded(36, 8)] for each in ids]
-    (folder / "vg_gqa_obj36.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    for name in ("vg_gqa_obj36.tsv", "gqa_testdev_obj36.tsv"):
+        (folder / name).write_text("".join("\t".join(row) + "\n" for row in rows))
+    (folder / "GQA").mkdir()
+    for split in ("train", "val", "testdev"):
+        shutil.copy(
+            folder / "made-gqa/questions.json", folder / f"GQA/{split}_balanced_questions.json"
+        )
 
 
 @pytest.fixture

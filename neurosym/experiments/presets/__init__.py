@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from neurosym.experiments.presets import art, clevr, svrt
+from neurosym.experiments.presets import art, clevr, gqa, svrt
 from neurosym.pipeline.config import TrainConfig
 
 PRESETS: Mapping[str, Callable[[str], TrainConfig]] = {
@@ -14,6 +14,8 @@ PRESETS: Mapping[str, Callable[[str], TrainConfig]] = {
     "clevr-parser": lambda _: clevr.clevr_parser(),
     "clevr-cnn": lambda _: clevr.clevr_cnn(),
     "clevr-paper": lambda _: clevr.clevr_paper(),
+    "gqa-graphs": lambda _: gqa.gqa_graphs(),
+    "gqa-paper": lambda _: gqa.gqa_paper(),
     "mareo-svrt": svrt.mareo_svrt,
     "mareo-svrt-paper": svrt.mareo_svrt_paper,
     "resnet50-svrt": partial(svrt.resnet, "resnet50"),

@@ -1,0 +1,101 @@
+"""An endless supply of scene graphs, each with questions whose answers are balanced."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+from neurosym.data.answers import spell
+from neurosym.domains.gqa.drafts import SIDES, Draft, UnfitError
+from neurosym.domains.gqa.metrics import structure_of
+from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
+from neurosym.domains.gqa.scene_sampler import (
+    ATTRIBUTES,
+    CATEGORIES,
+    FACTS,
+    NAMES,
+    RELATIONS,
+    sample_scene,
+)
+from neurosym.domains.gqa.templates import TEMPLATES, Template
+from neurosym.domains.gqa.terms import assemble
+from neurosym.language.language import Language
+from neurosym.language.program import Program
+from neurosym.support.errors import ExecutionError
+
+_TRIES_A_QUESTION = 10
+
+ANSWERS = (
+    *CATEGORIES,
+    *(value for table in (ATTRIBUTES, SIDES, FACTS) for each in table.values() for value in each),
+)
+WORDS = (
+    *(*ANSWERS, *NAMES, *ATTRIBUTES, *FACTS, *RELATIONS, LEFT_OF, RIGHT_OF),
+    *(f"same {kind}" for kind in ATTRIBUTES),
+)
+
+
+class Question(NamedTuple):
+    text: str
+    steps: Sequence[Mapping[str, object]]
+    program: Program
+    answer: str
+    template: Template
+
+    def to_json(self, image: str) -> dict[str, object]:
+        """GQA's own layout."""
+        return {
+            "imageId": image,
+            "question": self.text,
+            "answer": self.answer,
+            "isBalanced": True,
+            "types": {
+                "structural": structure_of(self.program),
+                "semantic": self.template.semantic,
+                "detailed": self.template.ask.__name__,
+            },
+            "semantic": self.steps,
+            "semanticStr": "->".join(
+                f"{step['operation']}: {step['argument']} {step['dependencies'] or ''}".strip()
+                for step in self.steps
+            ),
+        }
+
+
+def generate_scenes(
+    language: Language, rng: Random, *, questions: int
+) -> Iterator[tuple[SceneGraph, list[Question]]]:
+    """Yield scenes with up to ``questions`` questions each.
+
+    A question's template, and its yes or no, are drawn first. An order that one scene cannot fill
+    waits for a later one. Other answers are balanced by symmetry.
+    """
+    waiting = deque(_draw_order(rng) for _ in range(questions))
+    while True:
+        scene = sample_scene(rng)
+        asked: dict[Program, Question] = {}
+        for _ in range(questions * _TRIES_A_QUESTION):
+            waiting.rotate()
+            template, wanted = waiting[0]
+            draft = Draft(scene, rng)
+            try:
+                text = template.ask(draft)
+            except (UnfitError, ExecutionError):
+                continue
+            if template.closed and draft.values[-1] != wanted:
+                continue
+            builder = language.builder()
+            assemble(draft.terms, builder)
+            if (program := builder.build()) not in asked:
+                answer = spell(draft.values[-1])
+                asked[program] = Question(text, draft.steps, program, answer, template)
+                waiting[0] = _draw_order(rng)
+                if len(asked) == questions:
+                    break
+        if asked:
+            yield scene, list(asked.values())
+
+
+def _draw_order(rng: Random) -> tuple[Template, bool]:
+    (template,) = rng.choices(TEMPLATES, [each.weight for each in TEMPLATES])
+    return template, rng.random() < 0.5

@@ -1,0 +1,80 @@
+"""Scene graphs to and from the records of GQA's files."""
+
+import functools
+from collections.abc import Mapping
+
+from neurosym.data.records import Record, as_list, as_record, lookup
+from neurosym.domains.gqa.scene import SCENE_KINDS, SceneGraph, SceneObject
+from neurosym.domains.gqa.words import tidy
+from neurosym.support.conversion import to_float
+from neurosym.support.errors import RecordError, brief, located
+
+_BOX = ("x", "y", "w", "h")
+_SIZE = ("width", "height")
+
+
+def read_scene(record: Record) -> SceneGraph:
+    """Boxes and the image's size are needed only by the steps that ask where something is."""
+    with located("objects"):
+        listed = as_record(lookup(record, "objects"))
+    indices = {key.strip(): index for index, key in enumerate(listed)}
+    objects = []
+    for key, value in listed.items():
+        with located(f"object {key}"):
+            objects.append(_read_object(key.strip(), as_record(value), indices))
+    size = _numbers(record, _SIZE)
+    if size is not None and min(size) <= 0:
+        raise RecordError(f"width and height should be positive, found {brief(size)}")
+    location, weather = (tidy(lookup(record, kind) or "") or None for kind in SCENE_KINDS)
+    return SceneGraph(tuple(objects), size, location, weather)
+
+
+def write_scene(scene: SceneGraph) -> dict[str, object]:
+    objects = {
+        each.id: {
+            "name": each.name,
+            **dict(zip(_BOX, each.box or (), strict=False)),
+            "attributes": each.attributes,
+            "relations": [
+                {"name": name, "object": scene.objects[other].id} for name, other in each.relations
+            ],
+        }
+        for each in scene.objects
+    }
+    facts = {kind: value for kind in SCENE_KINDS if (value := getattr(scene, kind))}
+    return {**dict(zip(_SIZE, scene.size or (), strict=False)), **facts, "objects": objects}
+
+
+def _read_object(key: str, record: Record, indices: Mapping[str, int]) -> SceneObject:
+    relations = []
+    for value in as_list(lookup(record, "relations") or [], "relations"):
+        relation = as_record(value)
+        name, other = _name(relation, "a relation"), str(lookup(relation, "object")).strip()
+        if other not in indices:
+            raise RecordError(f"it is {name} object {brief(other)}, which the scene lacks")
+        relations.append(_relation(name, indices[other]))
+    attributes = tuple(map(tidy, as_list(lookup(record, "attributes") or [], "attributes")))
+    box = _numbers(record, _BOX)
+    return SceneObject(key, _name(record, "it"), attributes, box, tuple(relations))
+
+
+@functools.lru_cache(maxsize=2**16)  # the training graphs have millions, but few that differ
+def _relation(name: str, other: int) -> tuple[str, int]:
+    return name, other
+
+
+def _name(record: Record, owner: str) -> str:
+    name = lookup(record, "name")
+    if not isinstance(name, str) or not name.strip():
+        raise RecordError(f"{owner} needs a name, found {brief(name)}")
+    return tidy(name)
+
+
+def _numbers(record: Record, names: tuple[str, ...]) -> tuple[float, ...] | None:
+    values = [lookup(record, name) for name in names]
+    if all(value is None for value in values):
+        return None
+    try:
+        return tuple(map(to_float, values))
+    except ValueError as error:
+        raise RecordError(f"{', '.join(names)}: {error}") from None

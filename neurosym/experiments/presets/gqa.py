@@ -1,0 +1,38 @@
+"""Transformer Module Networks on GQA."""
+
+import attrs
+
+from neurosym.experiments.presets.clevr import clevr_paper
+from neurosym.pipeline.config import TrainConfig
+
+
+def gqa_graphs() -> TrainConfig:
+    """A small tree TMN on scene graphs, with fresh generated questions and every-step losses."""
+    return TrainConfig(
+        language="gqa",
+        library="gqa-semantic",
+        settings={"width": 64, "heads": 4, "drift_penalty": 0.2},
+        supervision="steps",
+        steps=3000,
+        batch_size=96,
+        learning_rate=4e-3,
+        beta2=0.98,
+        weight_decay=0.05,
+        validate_every=1000,
+        workers=1,
+        threads=1,
+    )
+
+
+def gqa_paper() -> TrainConfig:
+    """TMN-Tree as Yamada et al. trained it, on a feature store of 36 regions an image."""
+    clevr = clevr_paper()
+    return attrs.evolve(
+        clevr,
+        language="gqa",
+        library="gqa-individual",
+        encoder="features",
+        settings=clevr.settings | {"layers": 2},
+        steps=147_344,  # 20 passes over 943,000 questions
+        learning_rate=4e-5,
+    )
