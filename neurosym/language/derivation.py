@@ -66,13 +66,12 @@ class Choices:
         self.opened = [self._holes_of(symbol) for symbol in self.symbols]
         self.hole_costs = [math.inf] * len(self.holes)
         for _ in self.holes:  # each pass settles at least one hole
-            self.hole_costs = [min(map(self.cost, each), default=math.inf) for each in self.allowed]
+            self.hole_costs = [
+                min(map(self._cost, each), default=math.inf) for each in self.allowed
+            ]
+        self.costs = [self._cost(choice) for choice in range(len(self.symbols))]
         if self.hole_costs[START.hole] > MAX_CHOICES:
             raise NeurosymError(f"no program of {schema.name} can be written as a tree")
-
-    def cost(self, choice: int) -> float:
-        """The fewest choices that it takes to finish what this one starts, itself included."""
-        return 1 + sum(self.hole_costs[hole] for hole in self.opened[choice])
 
     def of(self, program: Program) -> list[tuple[Turn, int]]:
         """The choices that derive a program. A step that is read twice is derived twice."""
@@ -87,6 +86,10 @@ class Choices:
             made.append((derivation.turn, choice))
             derivation.choose(choice)
         return made
+
+    def _cost(self, choice: int) -> float:
+        """The fewest choices that it takes to finish what this one starts, itself included."""
+        return 1 + sum(self.hole_costs[hole] for hole in self.opened[choice])
 
     def _holes_of(self, symbol: Symbol) -> list[int]:
         if symbol.role == "argument" or not symbol.name:
@@ -119,7 +122,7 @@ class Derivation:
         return [
             each
             for each in self._choices.allowed[self.turn.hole]
-            if self._choices.cost(each) <= room
+            if self._choices.costs[each] <= room
         ]
 
     def choose(self, choice: int) -> None:

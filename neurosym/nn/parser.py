@@ -88,6 +88,7 @@ class SequenceParser(nn.Module):
         """For each turn: the hole, the choice that opened it, and the one that fills it."""
         return [(*turn, choice) for turn, choice in self._choices.of(program)]
 
+    @torch.autocast("cpu", enabled=False)  # many CPUs have no half-precision LSTM
     def measure(self, words: Tensor, turns: Tensor) -> Measured:
         """From `word_ids` and `choice_ids`, padded with zeros."""
         holes, parents, choices = turns.unbind(-1)

@@ -131,8 +131,9 @@ class TransformerModule(Shortcuts):
         if done.weights is not None:
             call.record("attention", done.weights)
         if self.drift_penalty and self.training and not call.tokens_read:
-            drift = F.mse_loss(kept, call.input("workspace").detach())
-            call.penalize(self.drift_penalty * len(call) * drift)
+            drift = F.mse_loss(kept, call.input("workspace").detach(), reduction="none").mean(-1)
+            present = torch.ones_like(drift) if mask is None else mask[:, :keep]
+            call.penalize(self.drift_penalty * (drift * present).sum(1) / present.sum(1))
         return kept
 
     def _instruction(self, call: Call) -> Tensor:

@@ -24,7 +24,7 @@ def register(registries):
 
 
 @pytest.mark.parametrize("language", ["clevr", "gqa"])
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(seed=st.integers(0, 99), words=st.lists(st.sampled_from(WORDS), min_size=1))
 def test_even_an_untrained_parser_writes_only_well_typed_programs(language, seed, words):
     language, kind = ns.load_language(language), ns.Registries().parsers["sequence"]

@@ -124,6 +124,13 @@ def test_equal_calls_run_once_unless_dropout_tells_them_apart(training, rows):
     assert sizes == [rows]
 
 
+def test_padding_does_not_change_the_penalty():
+    network, inputs = network_for("shared", "tree").train(), scenes(1, 0)
+    padded = network(inputs | {"mask": torch.arange(6)[None] < 2}, AWKWARD[:1], steps=True)
+    bare = network(inputs["features"][:, :2], AWKWARD[:1], steps=True)
+    assert padded.penalty.item() == pytest.approx(bare.penalty.item())
+
+
 def test_different_programs_share_calls():
     network, sizes = network_for("individual", "tree"), []
     batch = [

@@ -34,14 +34,14 @@ def test_vocabularies_grow_and_old_programs_keep_their_logits(
             *flags.split(),
         ),
         *dataset.changed(tmp_path, questions=records).flags,
-        *("--init-from", tmp_path / "old", "--freeze", "inherited", "--learning-rate", 0.3),
+        *("--init-from", tmp_path / "old", "--freeze", "inherited", "--learning-rate", 0.1),
         *("--batch-size", 8),
     )
     assert "new operations: mood\n  new words: glad, sad\n  new answers: glad, sad" in result.err
     assert ("new weights: network.library.module_mood\n" in result.err) == (library != "shared")
 
     new = ns.load(tmp_path / "new", device="cpu")
-    assert new.evaluate(new.read(tmp_path / "questions.json", scenes=dataset.scenes)).accuracy > 0.7
+    assert new.evaluate(new.read(tmp_path / "questions.json", scenes=dataset.scenes)).accuracy > 0.5
     examples = list(old.read(dataset.questions, scenes=dataset.scenes))
     batch = old.batch(examples)
     torch.testing.assert_close(

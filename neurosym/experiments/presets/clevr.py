@@ -10,7 +10,7 @@ from neurosym.pipeline.config import TrainConfig
 def clevr_objects() -> TrainConfig:
     """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
     return TrainConfig(
-        settings={"width": 48, "heads": 2, "slots": 10, "drift_penalty": 0.5},
+        settings={"width": 48, "heads": 2, "slots": 10, "drift_penalty": 0.4},
         supervision="steps",
         steps=3000,
         batch_size=48,
@@ -41,7 +41,7 @@ def clevr_detector() -> TrainConfig:
         beta2=0.99,
         weight_decay=0.03,
         clip=5.0,
-        validate_every=1000,
+        validate_every=5000,  # so few images could not tell the best checkpoint from a lucky one
         validation_size=300,
         workers=1,
         threads=1,
