@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import pytest
 import torch
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 import neurosym as ns
 from neurosym.cli.main import main
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+UNSHRUNK = Phase.explicit, Phase.generate  # shrinking a network's failure takes minutes
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=UNSHRUNK)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the tests' tensors are too small to share out
 

@@ -73,8 +73,8 @@ class Planner:
         readout = self.readout(program)
         if savings:
             targets[-1] = Target("step", targets[-1].name, savings.tokens_read.get(readout))
-            if plan.inputs.count(()) > 1:  # in a tree, equal calls start from equal leaves
-                plan = _without_repeats(plan, savings.repeatable)
+            if _may_waste(plan.inputs):
+                plan = _without_waste(plan, savings.repeatable)
 
         readings = [(len(plan.targets) - 1, Target("answer", readout))]
         for index, step in enumerate(program.steps[:-1] if read_steps else ()):
@@ -99,17 +99,29 @@ class Planner:
         return code + [NO_WORD, 0] * (self._slots - len(arguments))
 
 
-def _without_repeats(plan: Plan, repeatable: Set[str]) -> Plan:
+def _may_waste(wiring: Sequence[tuple[Ref, ...]]) -> bool:
+    """A quick look for unread calls, or for equal ones, which in a tree start from equal leaves."""
+    read = {source for refs in wiring for source, _ in refs}
+    return wiring.count(()) > 1 or len(read) < len(wiring) - 1
+
+
+def _without_waste(plan: Plan, repeatable: Set[str]) -> Plan:
+    """Only the calls that the last one needs, and each repeatable one only once."""
+    last = len(plan.targets) - 1
+    needed = {last}
+    for index in range(last, 0, -1):
+        if index in needed:
+            needed.update([source for source, _ in plan.inputs[index]])
+
     kept = Plan(plan.examples, [], [], [])
     known: dict[object, int] = {}
-    moved: list[int] = []
-    for index, (target, refs, code) in enumerate(zip(*plan[1:], strict=True)):
-        refs = tuple([Ref(moved[source], field) for source, field in refs])
-        may_repeat = target.name in repeatable and index < len(plan.targets) - 1
-        moved.append(
-            known.setdefault((target, refs, code[1:]) if may_repeat else index, len(known))
-        )
-        if moved[-1] == len(kept.targets):
+    moved: dict[int, int] = {}
+    for index in sorted(needed):
+        target, code = plan.targets[index], plan.codes[index]
+        refs = tuple([Ref(moved[source], field) for source, field in plan.inputs[index]])
+        identity = (target, refs, code[1:]) if target.name in repeatable else index
+        moved[index] = known.setdefault(identity, len(known))
+        if moved[index] == len(kept.targets):
             kept.targets.append(target)
             kept.inputs.append(refs)
             kept.codes.append(code)

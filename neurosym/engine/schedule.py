@@ -1,13 +1,16 @@
 """Which steps of a batch run together, in what order, and where their outputs go.
 
 A task is one node of one plan, for all the examples that run that plan. Tasks whose inputs are
-ready wait in groups by module and arity. The next group to run is the one with the longest way
-still to go, which lets the others fill up meanwhile. All of it is settled before any module runs,
-so that every index goes to the device at once.
+ready wait in queues by module and arity. A queue that can grow no more runs first. Otherwise it is
+the one with the longest way still to go, discounted by how much it is about to grow. All of this is
+settled before any module runs, so that every index goes to the device at once.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+import attrs
 
 from neurosym.engine.plan import Plan, Target
 
@@ -97,33 +100,59 @@ def _sources(
     return wanted, [starts[id(taken)] + at + i for taken, at, count in spans for i in range(count)]
 
 
+@attrs.define(eq=False)
+class _Queue:
+    """The tasks of one module and arity.
+
+    Attributes:
+        left: How many have yet to run.
+        ready: Those whose inputs are there.
+        way_to_go: The longest chain of calls that waits for one of those.
+        coming: How many of their inputs are ready to be made in other queues.
+    """
+
+    left: int = 0
+    ready: list[int] = attrs.field(factory=list)
+    way_to_go: int = 0
+    coming: int = 0
+
+    def priority(self) -> tuple[bool, float]:
+        count = len(self.ready)
+        return count == self.left, self.way_to_go * count / (count + self.coming)
+
+
 def _in_order(tasks: _Tasks) -> Iterator[list[int]]:
-    targets, inputs, firsts = tasks.targets, tasks.inputs, tasks.firsts
-    readers: list[list[int]] = [[] for _ in targets]
-    way_to_go = [0] * len(targets)
-    for task in reversed(range(len(targets))):
-        for source, _ in inputs[task]:
-            source += firsts[task]
+    missing = list(map(len, tasks.inputs))
+    by_kind: dict[tuple[Target, int], _Queue] = defaultdict(_Queue)
+    queues = [by_kind[kind] for kind in zip(tasks.targets, missing, strict=True)]
+    readers: list[list[int]] = [[] for _ in queues]
+    way_to_go = [0] * len(queues)
+    for task in reversed(range(len(queues))):
+        queues[task].left += 1
+        for source, _ in tasks.inputs[task]:
+            source += tasks.firsts[task]
             readers[source].append(task)
             if way_to_go[source] <= way_to_go[task]:
                 way_to_go[source] = way_to_go[task] + 1
 
-    missing = list(map(len, inputs))
-    waiting: dict[tuple[Target, int], list[int]] = {}
-    urgency: dict[tuple[Target, int], int] = {}
-    ready = [task for task, count in enumerate(missing) if not count]
-    while ready or waiting:
-        for task in ready:
-            key = targets[task], len(inputs[task])
-            waiting.setdefault(key, []).append(task)
-            if way_to_go[task] > urgency.get(key, -1):
-                urgency[key] = way_to_go[task]
-        key = max(urgency, key=urgency.__getitem__)
-        del urgency[key]
-        yield (members := waiting.pop(key))
-        ready = []
+    def make_ready(task: int) -> None:
+        queue = queues[task]
+        queue.ready.append(task)
+        if way_to_go[task] > queue.way_to_go:
+            queue.way_to_go = way_to_go[task]
+        for reader in readers[task]:
+            queues[reader].coming += queues[reader] is not queue
+
+    for task in [task for task, count in enumerate(missing) if not count]:
+        make_ready(task)
+    while waiting := [queue for queue in by_kind.values() if queue.ready]:
+        queue = max(waiting, key=_Queue.priority)
+        members, queue.ready, queue.way_to_go = queue.ready, [], 0
+        queue.left -= len(members)
+        yield members
         for task in members:
             for reader in readers[task]:
+                queues[reader].coming -= queues[reader] is not queue
                 missing[reader] -= 1
                 if not missing[reader]:
-                    ready.append(reader)
+                    make_ready(reader)

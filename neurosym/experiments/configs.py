@@ -48,7 +48,13 @@ def _load(
     anchored = {
         key: path.parent / value
         for key, value in attrs.asdict(config).items()
-        if key in fields
-        and (isinstance(value, Path) or (key in _NAME_OR_PATH and (path.parent / value).is_file()))
+        if key in fields and value is not None and _is_relative_path(key, value, path.parent)
     }
     return config.updated(anchored)
+
+
+def _is_relative_path(key: str, value: object, folder: Path) -> bool:
+    """Some fields hold a registered name, unless there is a file of that name."""
+    if key == "init_from" and isinstance(value, Path):
+        return len(value.parts) > 1 or (folder / value).exists()
+    return isinstance(value, Path) or (key in _NAME_OR_PATH and (folder / str(value)).is_file())

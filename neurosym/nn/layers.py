@@ -56,7 +56,10 @@ class EncoderLayer(nn.Module):
             weights: Also return the ``(batch, head, keep, token)`` attention weights.
         """
         context = self.attention_norm(tokens) if self.norm_first else tokens
-        attended = self._attend(context[:, :keep], context, mask, weights)
+        if keep == 1 and not weights and not (self.training and self.dropout):
+            attended = Attended(self._attend_from_first(context, mask), None)
+        else:
+            attended = self._attend(context[:, :keep], context, mask, weights)
         kept = tokens[:, :keep] + self._drop(self.mix(attended.tokens))
         if self.norm_first:
             kept = kept + self._feed_forward(self.feed_forward_norm(kept))
@@ -78,6 +81,19 @@ class EncoderLayer(nn.Module):
             scores = query @ key.mT / query.shape[-1] ** 0.5
             weights = (scores if visible is None else scores.where(visible, -torch.inf)).softmax(-1)
         return Attended(mixed.transpose(1, 2).flatten(2), weights)
+
+    def _attend_from_first(self, context: Tensor, mask: Tensor | None) -> Tensor:
+        """With one query, it is cheaper to project it and its result than all keys and values."""
+        query = self.query(context[:, 0]).unflatten(-1, (self.heads, -1)).transpose(0, 1)
+        to_key, to_value = self.key_value.weight.view(2, self.heads, -1, context.shape[-1]).unbind()
+        probes = (query @ to_key).transpose(0, 1)[:, None]  # the key's bias cancels in the softmax
+        visible = None if mask is None else mask[:, None, None, :]
+        tokens = context[:, None]
+        mixed = F.scaled_dot_product_attention(
+            probes, tokens, tokens, visible, scale=query.shape[-1] ** -0.5
+        )
+        values: Tensor = (mixed[:, 0].transpose(0, 1) @ to_value.mT).transpose(0, 1).flatten(1)
+        return (values + self.key_value.bias[context.shape[-1] :])[:, None]
 
     def _feed_forward(self, tokens: Tensor) -> Tensor:
         return self._drop(self.contract(F.gelu(self.expand(tokens))))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -48,3 +50,10 @@ def test_vocabularies_grow_and_old_programs_keep_their_logits(
         new(batch.inputs, batch.programs)[:, :-2], old(batch.inputs, batch.programs)
     )
     assert [p.answer for p in new.predict(examples)] == [p.answer for p in old.predict(examples)]
+
+
+def test_a_config_file_names_a_shipped_model_or_a_run_beside_it(tmp_path):
+    (tmp_path / "mine").mkdir()
+    for name, expected in [("clevr", Path("clevr")), ("mine", tmp_path / "mine")]:
+        (tmp_path / "a.toml").write_text(f'init_from = "{name}"')
+        assert ns.load_config(tmp_path / "a.toml").init_from == expected
