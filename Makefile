@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 VISION_VENV ?= .venv-vision
+PARALLEL ?= -n 2 --dist worksteal
 
 .PHONY: demo test lint test-wheel test-vision
 
@@ -8,7 +9,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
 
 test: $(VENV)/.installed
-	$(VENV)/bin/pytest -m "not examples"
+	$(VENV)/bin/pytest $(PARALLEL) -m "not examples"
 
 lint: $(VENV)/.linters
 	$(VENV)/bin/ruff check .
@@ -26,7 +27,7 @@ test-wheel: $(VENV)/.linters
 	(cd "$$scratch" && venv/bin/neurosym demo); \
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt \
 		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search]"; \
-	"$$scratch/venv/bin/pytest" -m examples tests/examples tests/manual
+	"$$scratch/venv/bin/pytest" $(PARALLEL) -m examples tests/examples tests/manual
 
 # timm needs torchvision, which does not load beside every build of torch, so it has its own
 # environment. The import keeps a broken one from passing as a row of skipped tests.

@@ -1,4 +1,4 @@
-"""Teach the shipped model to imagine edits to a scene, and keep all that it knew.
+"""Teach the shipped model to imagine edits to a scene, and keep its answers to old programs.
 
 python examples/scene_edits/teach.py [--out DIR]
 """
@@ -60,6 +60,7 @@ def teach(out: Path, steps: int, scenes: int) -> None:
             "language": HERE / "edits.toml",
             "questions": train[0],
             "scenes": train[1],
+            "encoder": "detector",  # unused here, but kept, so that the result still reads images
             "init_from": "clevr",
             "freeze": ["inherited"],
             "settings": {"drift_penalty": 0},  # an edit has to leave a trace in the workspace

@@ -38,7 +38,9 @@ def evaluate(
     )
     scores = {}
     for sources in inputs.sources(loaded.domain):
-        examples = _warning_of_strangers(inputs.read(loaded, sources, executor), loaded)
+        examples = inputs.read(loaded, sources, executor)
+        if executor == "neural":
+            examples = _warning_of_strangers(examples, loaded)
         predictions = counted(
             loaded.predict(examples, executor=executor, parser=own_parser, batch_size=batch_size)
         )

@@ -77,4 +77,6 @@ def load_with_parser(
     if needed and not parser and loaded.parser is None:
         advice = "train one with clevr-parser --init-from, or name one with --parser"
         raise NeurosymError(f"the model has no question parser; {advice}", at=model)
+    if parser and parser.strip().casefold() == "sequence":
+        raise NeurosymError("the sequence parser has to be trained, with the preset clevr-parser")
     return loaded, registries.parsers[parser](loaded.language) if parser else None

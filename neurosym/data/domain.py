@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
-from neurosym.data.joins import ImageKey, SceneIndex, scene_records
+from neurosym.data.joins import ImageKey, SceneIndex, image_stem, scene_records
 from neurosym.data.metrics import Scores, exact_match
 from neurosym.data.questions import read_questions, write_programs
 from neurosym.data.records import Record, as_record, lookup
@@ -21,6 +21,7 @@ from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
+from neurosym.support.progress import log
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 
@@ -76,7 +77,10 @@ class Domain:
                 ImageKey(image or "an unnamed image", None)
             )
         with located(path):
-            return self.read_scene(as_record(first))
+            named = str(lookup(record := as_record(first), "image_filename") or image)
+            if image and image_stem(named) != image_stem(image):
+                log(f"warning: {path} is the scene of {named}, but the image is {image}")
+            return self.read_scene(record)
 
     def write_programs(
         self, questions: Path, out: Path, results: Iterable[Example | Invalid]

@@ -88,12 +88,12 @@ class SequenceParser(nn.Module):
         """For each turn: the hole, the choice that opened it, and the one that fills it."""
         return [(*turn, choice) for turn, choice in self._choices.of(program)]
 
-    @torch.autocast("cpu", enabled=False)  # many CPUs have no half-precision LSTM
     def measure(self, words: Tensor, turns: Tensor) -> Measured:
         """From `word_ids` and `choice_ids`, padded with zeros."""
         holes, parents, choices = turns.unbind(-1)
         previous = F.pad(choices[:, :-1], (1, 0))
-        logits, _ = self._logits(self._encode(words), holes, parents, previous, (None, None))
+        with torch.autocast("cpu", enabled=False):  # many CPUs have no half-precision LSTM
+            logits, _ = self._logits(self._encode(words), holes, parents, previous, (None, None))
         loss = F.cross_entropy(logits.mT, choices, ignore_index=0, reduction="sum") / len(words)
         right = ((logits.argmax(-1) == choices) | (choices == 0)).all(1)
         return Measured(loss, right.float().mean())

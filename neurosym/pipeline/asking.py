@@ -12,6 +12,7 @@ from neurosym.data.images import ImageSource, InMemory, open_rgb
 from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
 from neurosym.pipeline.answer import Answer
+from neurosym.pipeline.doubts import about_detection, about_parse
 from neurosym.pipeline.inquiry import Inquiry
 from neurosym.pipeline.model import Executor, Model
 from neurosym.pipeline.sight import Sight
@@ -19,7 +20,7 @@ from neurosym.pipeline.understanding import understand
 from neurosym.support.errors import NeurosymError, RecordError, brief
 from neurosym.support.resources import expanded
 
-_LIKE_A_PROGRAM = re.compile(r"\s*(\(|\w+[\[(]|\w+\s*=)")
+_LIKE_A_PROGRAM = re.compile(r"\s*(\(.*\)\s*$|\w+[\[(]|\w+\s*=|.*\(\s*\))")
 
 
 def ask(
@@ -48,12 +49,8 @@ def ask(
         image=source,
     )
     sight = Sight(model, example)
-    if sight.shape == (0,):
-        doubts.append("no object was found in the image")
-    elif (
-        "regions" in sight.inputs and np.ptp(np.asarray(picture.resize((64, 64))), axis=2).max() < 2
-    ):
-        doubts.append("the image is grey, so its objects' colours and materials cannot be told")
+    if model.detects and model.encoder.image_size:
+        doubts += about_detection(picture, model.encoder.image_size, sight.shape[0])
     return Answer(
         Inquiry(model=model, example=example, program=program, sight=sight), executor, doubts
     )
@@ -98,5 +95,8 @@ def _read(
     if isinstance(example, Invalid):
         raise RecordError(example.error)
     assert example.program is not None
-    skipped = f"the parser does not know, and so skipped: {', '.join(unknown)}"
-    return text, example.program, [skipped] if unknown else []
+    return (
+        text,
+        example.program,
+        list(about_parse(text, example.program, unknown, model.language.schema)),
+    )

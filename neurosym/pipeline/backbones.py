@@ -18,8 +18,7 @@ from neurosym.support.conversion import Setting, convert, fold
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_json
 from neurosym.support.resources import expanded
-from neurosym.training.checkpoint import MANIFEST
-from neurosym.training.run import POINTERS
+from neurosym.training.run import holds_model
 
 _WEIGHT_SUFFIXES = ".safetensors", ".pth", ".pt", ".bin"  # in order of preference
 _TIMM_CONFIG = "config.json"
@@ -30,10 +29,10 @@ def open_backbone(
 ) -> tuple[Encoder, Part]:
     """An encoder of this registered ``kind`` (timm by default) with its weights, and its spec."""
     settings = {fold(name): value for name, value in settings.items()}
-    if backbone is not None and _is_path(backbone):
+    if backbone is not None and (_is_path(backbone) or backbone in registries.models):
         path = expanded(backbone)
         with located("--backbone"):
-            if (path / POINTERS).is_file() or (path / MANIFEST).is_file():
+            if holds_model(path) or backbone in registries.models:
                 if kind or settings:
                     raise NeurosymError("a model has its own --encoder and --settings", at=path)
                 model = load(path, device="cpu", registries=registries)

@@ -33,6 +33,7 @@ class Course:
     stream: Stream
     prepare: Prepare
     validation: Validation
+    fingerprint: str | None
 
 
 def answering_course(config: TrainConfig, registries: Registries, donor: Model | None) -> Course:
@@ -65,6 +66,7 @@ def answering_course(config: TrainConfig, registries: Registries, donor: Model |
         stream=data.stream,
         prepare=prepare,
         validation=Validation(data.validation, score),
+        fingerprint=data.fingerprint,
     )
 
 
@@ -72,6 +74,8 @@ def parsing_course(config: TrainConfig, registries: Registries, donor: Model | N
     """Gives the donor a new parser. Its encoder and network stay as they are."""
     if donor is None:
         raise NeurosymError("a parser is trained for a model; name that with --init-from")
+    if config.settings or config.encoder_settings:
+        raise NeurosymError("the rest of the model stays as it is; did you mean --parser-settings?")
     files = read_files(config, donor.domain, donor.language, donor.encoder)
     if files is None:
         raise NeurosymError("a parser learns from questions with programs; give --questions")
@@ -99,6 +103,7 @@ def parsing_course(config: TrainConfig, registries: Registries, donor: Model | N
         stream=data.stream,
         prepare=prepare,
         validation=Validation(data.validation, score),
+        fingerprint=data.fingerprint,
     )
 
 

@@ -18,6 +18,8 @@ from neurosym.support.conversion import Setting, fold
 from neurosym.support.errors import NeurosymError
 from neurosym.training.devices import choose_device
 
+_KNOWN_OUTPUTS = {"features", "mask", "regions"}  # a detector's regions are not stored
+
 
 class EncodedImages(FolderSource):
     """``seed`` decides any weights that are not pretrained, so that a second run has the same."""
@@ -72,7 +74,7 @@ def _encode(
     except (RuntimeError, AssertionError) as error:  # such as an image size that it cannot take
         raise NeurosymError(f"the encoder cannot run: {error}") from error
     features = outputs.get("features")
-    if features is None or features.ndim not in (3, 4) or outputs.keys() - {"features", "mask"}:
+    if features is None or features.ndim not in (3, 4) or outputs.keys() - _KNOWN_OUTPUTS:
         found = {name: tuple(each.shape) for name, each in outputs.items()}
         raise NeurosymError(
             "a store holds features of shape (batch, row, column, feature), or (batch, token, "

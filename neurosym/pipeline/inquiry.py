@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import attrs
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -86,14 +87,15 @@ class Inquiry:
             return unspell(word)
         several = isinstance(value, set | frozenset | list | tuple)
         items = list(value) if isinstance(value, set | frozenset | list | tuple) else [value]
-        if several != (declared.readout == "set") or not all(
-            type(i) is int and 0 <= i < count for i in items
-        ):
+        indices = [
+            int(each) for each in items if isinstance(each, int | np.integer) and 0 <= each < count
+        ]
+        if several != (declared.readout == "set") or len(indices) < len(items):
             wanted = "a set of indices" if declared.readout == "set" else "an index"
             raise NeurosymError(
                 f"expected {wanted} among {plural(count, 'object')}, found {brief(value)}"
             )
-        return frozenset(items) if several else value
+        return frozenset(indices) if several else indices[0]
 
     def _read(self, step: int, logits: Value | None) -> StepValue:
         readout = self.type_of(step).readout

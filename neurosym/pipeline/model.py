@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 import attrs
 import numpy as np
@@ -27,7 +27,8 @@ from neurosym.pipeline.symbolic import perceived_scenes, solve
 from neurosym.pipeline.understanding import understand
 from neurosym.support.chunks import chunks
 from neurosym.support.conversion import plain
-from neurosym.support.errors import RecordError, located
+from neurosym.support.errors import NeurosymError, RecordError, located, suggestion
+from neurosym.support.resources import expanded
 from neurosym.training.checkpoint import write_checkpoint
 
 if TYPE_CHECKING:
@@ -107,7 +108,8 @@ class Model(nn.Module):
         A question needs its program or its text. With ``from_text``, programs are not read.
         """
         paths = [
-            None if each is None else Path(each) for each in (questions, scenes, images, features)
+            None if each is None else expanded(each)
+            for each in (questions, scenes, images, features)
         ]
         sources = Sources(
             questions=paths[0],
@@ -135,6 +137,7 @@ class Model(nn.Module):
             parser: To use in place of the model's own.
             batch_size: Examples in a forward pass.
         """
+        executor = _checked(executor)
         for chunk in chunks(examples, batch_size):
             self._stop_training()
             ready = [each.example for each in understand(chunk, self, parser)]
@@ -181,7 +184,7 @@ class Model(nn.Module):
         from neurosym.pipeline.asking import ask  # which is built on this class
 
         self._stop_training()
-        return ask(self, image, text, scene, executor, parser)
+        return ask(self, image, text, scene, _checked(executor), parser)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
@@ -245,3 +248,9 @@ class Model(nn.Module):
         scenes = perceived_scenes(self.batch(examples).encoded(self.encoder), self.domain)
         seen = [attrs.evolve(e, scene=scene) for e, scene in zip(examples, scenes, strict=True)]
         return list(solve(seen, self.language, self.domain, lenient=True))
+
+
+def _checked(executor: Executor) -> Executor:
+    if executor not in (known := get_args(Executor)):
+        raise NeurosymError(f"{executor!r} is not an executor{suggestion(str(executor), known)}")
+    return executor

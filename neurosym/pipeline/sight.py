@@ -59,7 +59,7 @@ class Sight:
     def tokens_showing(self, objects: object) -> frozenset[int] | None:
         """Those of one or more objects of the true scene. None if one of them has no token."""
         wanted = sorted(as_set(objects))
-        if not self._looks:
+        if not (self._looks and wanted):
             return frozenset(wanted)
         regions = torch.from_numpy(self._domain.object_regions(self._truth))
         shows = showing_tokens(regions[None].to(self.inputs["features"].device), self.inputs)[

@@ -8,7 +8,7 @@ import attrs
 import torch
 
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.courses import answering_course, parsing_course
+from neurosym.pipeline.courses import Course, answering_course, parsing_course
 from neurosym.pipeline.loading import load
 from neurosym.pipeline.model import Model, ModelSpec
 from neurosym.pipeline.registries import Registries
@@ -75,7 +75,7 @@ def _prepare_loop(config: TrainConfig, run: Run, team: Team, registries: Registr
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
 
     if run.step:
-        _require_same_model(run, model)
+        _require_same_course(run, course)
     elif not parsing:
         model.encoder.fetch_weights()
     inheritance = _inherit(donor, model, config) if donor and not parsing else Inheritance()
@@ -87,7 +87,7 @@ def _prepare_loop(config: TrainConfig, run: Run, team: Team, registries: Registr
     log(f"domain {model.spec.domain.kind}: {settings}".removesuffix(": "))
     others = f", in {team.size} processes" if team.size > 1 else ""
     log(f"training {plural(trainable, 'parameter')} on {team.device}{others}")
-    description = {"config": plain(config), "model": plain(model.spec)}
+    description = {"config": plain(config), "model": plain(model.spec), "data": course.fingerprint}
     learner = Learner(course.objective, config, frozen, team)
     return Loop(model, description, learner, batches, course.validation, run, team)
 
@@ -102,7 +102,7 @@ def _open_run(folder: Path, config: TrainConfig, resume: bool, team: Team) -> Ru
             stored = convert(run.checkpoint(run.pointers.last).manifest.get("config"), TrainConfig)
         before, now = attrs.asdict(stored), attrs.asdict(config.updated({}))
         for field in sorted(now.keys() - _FREE_ON_RESUME):
-            if before[field] != now[field]:
+            if _resolved(before[field]) != _resolved(now[field]):
                 raise NeurosymError(
                     f"it was started with {field} = {before[field]}, not {now[field]}; "
                     "to train on with other settings, use --init-from",
@@ -111,13 +111,20 @@ def _open_run(folder: Path, config: TrainConfig, resume: bool, team: Team) -> Ru
     return run
 
 
-def _require_same_model(run: Run, model: Model) -> None:
+def _resolved(value: object) -> object:
+    return value.resolve() if isinstance(value, Path) else value
+
+
+def _require_same_course(run: Run, course: Course) -> None:
     """The config names files, which may have been edited since."""
-    stored = run.checkpoint(run.pointers.last).manifest.get("model")
+    stored = run.checkpoint(run.pointers.last).manifest
     with located(run.folder):
-        if convert(stored, ModelSpec) != convert(plain(model.spec), ModelSpec):
+        before, now = (
+            convert(each, ModelSpec) for each in (stored.get("model"), plain(course.model.spec))
+        )
+        if before != now or stored.get("data") != course.fingerprint:
             raise NeurosymError(
-                "its routine, library, language or vocabulary has changed since it was started; "
+                "its routine, library, language or examples have changed since it was started; "
                 "to train on from its weights, use --init-from"
             )
 
@@ -130,6 +137,11 @@ def _inherit(donor: Model, model: Model, config: TrainConfig) -> Inheritance:
     added = {name: new[name][len(old[name]) :] for name in old}
     added["weights"] = _owners(inheritance.fresh, [*inheritance.copied, *inheritance.grown])
     lines = [f"\n  new {name}: {', '.join(entries)}" for name, entries in added.items() if entries]
+    lost = donor.state_dict().keys() - model.state_dict().keys()
+    if lost:
+        lines.append(
+            f"\n  left behind: {', '.join(_owners(sorted(lost), list(model.state_dict())))}"
+        )
     log(f"starting from {config.init_from}{''.join(lines) or '; nothing is new'}")
     return inheritance
 

@@ -1,5 +1,6 @@
 """The examples that a config trains and validates on."""
 
+import hashlib
 import random
 from collections.abc import Iterable, Sequence
 
@@ -27,8 +28,11 @@ class Files:
 
 @attrs.frozen(kw_only=True)
 class TrainingData:
+    """``fingerprint`` tells whether a run's files have changed since it was started."""
+
     stream: Stream
     validation: Sequence[Example]
+    fingerprint: str | None = None
 
 
 def generated_data(config: TrainConfig, domain: Domain, language: Language) -> TrainingData:
@@ -66,6 +70,12 @@ def read_files(
         with progress_bar() as bar:
             return list(bar.track(domain.read(used, language), description="reading"))
 
+    if (
+        (validation != Sources() or config.validation_features)
+        and not validation.questions
+        and domain.needs_scenes
+    ):
+        raise NeurosymError("validation files need their --validation-questions")
     examples = read(train, config.supervision)
     if validation == Sources():
         return Files(train=examples, validation=None)
@@ -92,7 +102,15 @@ def checked_data(
     if len(validation) > config.validation_size:
         validation = rng.sample(validation, config.validation_size)
     log(f"training on {plural(len(train), 'example')}, validating on {len(validation):,}")
-    return TrainingData(stream=Shuffled(train, config.seed), validation=validation)
+    stream = Shuffled(train, config.seed)
+    return TrainingData(stream=stream, validation=validation, fingerprint=_fingerprint(train))
+
+
+def _fingerprint(examples: Iterable[Example]) -> str:
+    digest = hashlib.sha256()
+    for each in examples:
+        digest.update(ascii((each.id, each.subject, each.answer, len(each.program or ()))).encode())
+    return digest.hexdigest()
 
 
 def _usable(

@@ -9,8 +9,8 @@ from neurosym.data.answers import spell
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example, Invalid
 from neurosym.language.language import Language
-from neurosym.language.parsers import QuestionParser
-from neurosym.support.errors import NeurosymError, RecordError, located, plural
+from neurosym.language.parsers import ParsedQuestion, QuestionParser
+from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural
 
 if TYPE_CHECKING:
     from neurosym.pipeline.model import Model
@@ -57,6 +57,8 @@ def _parse(
         raise NeurosymError(
             f"the parser gave {len(results)} results for {plural(len(questions), 'question')}"
         )
+    if not all(isinstance(each, ParsedQuestion) for each in results):
+        raise NeurosymError(f"a parser must give ParsedQuestions, but it gave {brief(results)}")
     programs = language.parse_all(result.program for result in results)
     understood = []
     for example, program, result in zip(examples, programs, results, strict=True):

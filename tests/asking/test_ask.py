@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,7 +59,7 @@ def test_an_image_may_be_in_memory_or_change_on_disk(shipped, shot, tmp_path):
         ([" ?"], "the question is empty"),
         ([], "the question is empty"),
         (["wieviele Dinge"], "knows none of the question's words"),
-        (["count(filter_colour[red](scene()))"], "did you mean filter_color?"),
+        (["count (filter_colour[red](scene()))"], "did you mean filter_color?"),
         (["red " * 501], "over the limit of 500 words"),
     ],
 )
@@ -72,6 +73,33 @@ def test_a_missing_image_is_named_and_an_image_is_never_overwritten(cli, shot):
         "one of the inputs"
         in cli("ask", shot.image, QUESTION, "--report", shot.image, expect=2).err
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "program", "doubt"),
+    [
+        ("How many green cubes?", "count(filter_shape[cube](scene()))", "leaves out green"),
+        ("Is it big?", "count(scene())", "yes or no"),
+        ("Count", "count(union(scene(), scene()))", "far longer"),
+        ("Are there cubes?", "exist(filter_shape[cube](scene()))", None),
+    ],
+)
+def test_a_program_that_fits_its_question_ill_is_doubted(shipped, shot, question, program, doubt):
+    parser = SimpleNamespace(parse=lambda _: [ns.ParsedQuestion(program)])
+    warnings = shipped.ask(shot.image, question, parser=parser).warnings
+    assert [doubt in each for each in warnings] == [True] * bool(doubt)
+
+
+def test_an_empty_scene_of_another_image_is_compared_with_a_warning(cli, shot, tmp_path):
+    (scene := tmp_path / "a.json").write_text('{"image_filename": "b.png", "objects": []}')
+    result = cli("ask", shot.image, PROGRAM, "--scene", scene, "--report", tmp_path / "a.html")
+    assert "is the scene of b.png" in result.err
+    assert "first differs here" in result.out.splitlines()[0]
+
+
+def test_a_misspelt_executor_is_refused(shipped, shot):
+    with pytest.raises(ns.NeurosymError, match="did you mean neural"):
+        shipped.ask(shot.image, PROGRAM, executor="Neural")
 
 
 def test_unknown_words_are_named(cli, shot):

@@ -164,7 +164,7 @@ def test_a_corrupt_checkpoint(cli, dataset, tiny_run, tmp_path, file, spoil, cau
         ("steps = 3.7", "steps: expected a whole number, found 3.7"),
         ("steps = 0", "steps must be at least 1, not 0"),
         ('skip_invalid = "maybe"', "skip_invalid: expected true or false"),
-        ('supervision = "all"', "expected one of answer, steps"),
+        ('supervision = "all"', "expected one of answer, objects"),
         ("settings = 3", "settings: expected a table"),
         ('extends = "clevr-object"', "did you mean clevr-objects?"),
     ],

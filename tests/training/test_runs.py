@@ -138,3 +138,22 @@ def test_whole_scenes_are_held_out_for_validation(cli, dataset, tiny_flags, tmp_
     held = dataset.changed(tmp_path, questions=questions[:3] + questions[-3:])
     result = cli("train", "clevr-objects", *held.flags, *tiny_flags, "--out", tmp_path / "run")
     assert "training on 3 examples, validating on 3" in result.err
+
+
+def test_a_run_does_not_resume_on_other_examples(cli, dataset, tiny_flags, tmp_path):
+    def train(count, expect):
+        files = dataset.changed(tmp_path, questions=dataset.records("questions")[:count]).flags
+        return cli(
+            "train",
+            "clevr-objects",
+            *files,
+            *tiny_flags,
+            "--out",
+            tmp_path / "run",
+            "--resume",
+            expect=expect,
+        )
+
+    train(30, expect=0)
+    train(30, expect=0)
+    assert "examples have changed" in train(40, expect=2).err

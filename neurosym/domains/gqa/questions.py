@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from neurosym.data.answers import spell
@@ -74,9 +75,11 @@ def write_programs(path: Path, out: Path, results: Iterable[Example | Invalid]) 
     old = {fold(key) for key in (*_PROGRAM_KEYS, "calls", "returns", "slots", "layers", "error")}
 
     def changed(value: object, result: Example | Invalid) -> tuple[str, object]:
+        kept: dict[str, object] = {}
+        with suppress(RecordError):  # which is then the result's error
+            kept = {key: each for key, each in _named(value).items() if fold(key) not in old}
         if isinstance(result, Invalid):
-            return result.id, {"error": result.error}
-        kept = {key: each for key, each in _named(value).items() if fold(key) not in old}
+            return result.id, kept | {"error": result.error}
         return result.id, kept | {"program": str(result.program)}
 
     write_table(out, map(changed, _values(path), results))

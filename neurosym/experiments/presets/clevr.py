@@ -52,6 +52,7 @@ def clevr_pixels() -> TrainConfig:
     """Gets a ``clevr-objects`` network used to what its frozen detector makes of images."""
     return attrs.evolve(
         clevr_objects(),
+        init_from=Path("clevr"),
         encoder="detector",
         freeze=("encoder",),
         domain_settings={"images": True, "questions_per_scene": 16},
