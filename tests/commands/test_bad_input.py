@@ -20,7 +20,7 @@ BAD_RECORDS = {
     "step 1: it reads step 2, a forward reference": then("count", 2),
     "step 1: it reads step -1": then("count", -1),
     "step 1: inputs: expected a whole number, found 0.5": then("count", 0.5),
-    "the program has no steps": {"program": []},
+    "the program has no steps": {"program": [], "question": None},
     "it has no program": {"program": None},
     "has no scene for other.png": {"image_filename": "other.png"},
 }
@@ -184,7 +184,7 @@ def test_a_bad_config(cli, tmp_path, line, cause):
         ("--settings widht=3", "did you mean width?"),
         ("--settings width=0", "width"),
         ("--settings width=30 heads=4", "multiple of heads"),
-        ("--structure heap", "expected one of stack, tree"),
+        ("--structure heap", "expected one of last, stack, tree"),
         ("--device cuda:99", "not available"),
         ("--task cogent-c", "not a CLEVR task"),
         ("--freeze nothing", "matches no weight"),

@@ -152,7 +152,7 @@ def test_resume_notices_an_edited_routine(cli, tmp_path):
     for _ in range(2):
         cli(*command, *TINY, *FEW)
     routine.write_text("decide(recall(encode[0]()))")
-    assert "has changed since" in cli(*command, *TINY, *FEW, expect=2).err
+    assert "have changed since" in cli(*command, *TINY, *FEW, expect=2).err
 
 
 def test_images_that_cannot_be_what_the_model_expects_are_pointed_out(cli, svrt_run, tmp_path):
