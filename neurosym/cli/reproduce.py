@@ -24,15 +24,17 @@ def reproduce(
     """Run one of the papers' experiments. A finished cell is never run again.
 
     Args:
-        table: svrt, art, mareo-ablations, zero-shot, composition or robustness.
+        table: Of the TMN paper: closure, cogent, libraries, tmn-ablations, depth, features or gqa.
+            Of MAREO's: svrt, art, mareo-ablations, zero-shot, composition or robustness.
         out: A folder for the table and its runs. Tables that share one share their runs.
         seed: Short for --seeds with one seed.
     """
     from neurosym.experiments.art_tables import ART_TABLES
-    from neurosym.experiments.cells import Workbench
     from neurosym.experiments.svrt_tables import SVRT_TABLES
+    from neurosym.experiments.tmn_tables import TMN_TABLES
+    from neurosym.experiments.workbench import Workbench
 
-    tables = SVRT_TABLES | ART_TABLES
+    tables = TMN_TABLES | SVRT_TABLES | ART_TABLES
     if table not in tables:
         raise NeurosymError(f"there is no table named {table!r}{suggestion(table, tables)}")
     if seed is not None:

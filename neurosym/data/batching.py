@@ -13,6 +13,7 @@ from neurosym.data.answers import spell
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Arrays, Example, Supervision
 from neurosym.data.images import load_image
+from neurosym.data.text import Text, text_inputs
 from neurosym.data.wear import worn
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.program import Program
@@ -34,12 +35,13 @@ class Batch(NamedTuple):
     - for a detector, only the ``regions`` and the objects' ``tokens``.
 
     Examples that show the same image share a row of the ``inputs``. ``shown`` then has each
-    example's row.
+    example's row. ``text`` holds the named inputs that go past the encoder.
     """
 
     inputs: dict[str, Tensor]
     programs: list[Program]
     targets: dict[str, Tensor]
+    text: dict[str, Tensor]
     shown: Tensor | None = None
 
     def to(self, device: torch.device) -> "Batch":
@@ -47,16 +49,16 @@ class Batch(NamedTuple):
             return {name: each.to(device, non_blocking=True) for name, each in tensors.items()}
 
         shown = None if self.shown is None else self.shown.to(device, non_blocking=True)
-        return Batch(move(self.inputs), self.programs, move(self.targets), shown)
+        return Batch(move(self.inputs), self.programs, move(self.targets), move(self.text), shown)
 
     def encoded(
         self, encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]]
     ) -> Mapping[str, Tensor]:
         """A network's inputs, with a row for each example."""
         inputs = encoder(self.inputs)
-        if self.shown is None:
-            return inputs
-        return {name: each.index_select(0, self.shown) for name, each in inputs.items()}
+        if self.shown is not None:
+            inputs = {name: each.index_select(0, self.shown) for name, each in inputs.items()}
+        return {**inputs, **self.text}
 
 
 class Prepared(NamedTuple):
@@ -65,6 +67,7 @@ class Prepared(NamedTuple):
     inputs: Arrays
     program: Program
     targets: Arrays
+    text: Arrays
 
 
 Prepare: TypeAlias = Callable[[Example, np.random.Generator | None], Prepared]
@@ -81,6 +84,7 @@ class Preparer:
             stand in for an image.
         stored: Whether the encoder wants stored features.
         routine: The program for examples that have none.
+        text: What the network reads whole, if anything.
         supervision: The targets to add. With None, no answer is read.
     """
 
@@ -91,6 +95,7 @@ class Preparer:
     detects: bool = False
     stored: bool = False
     routine: Program | None
+    text: Text | None = None
     supervision: Supervision | None = None
 
     def __call__(self, example: Example, rng: np.random.Generator | None = None) -> Prepared:
@@ -98,7 +103,9 @@ class Preparer:
             program = example.program or self.routine
             if program is None:
                 raise RecordError("it has no program, and the model has no routine")
-            return Prepared(self._inputs(example, rng), program, self._targets(example, program))
+            text = self.text and text_inputs(self.text, example.question, program, self.vocabulary)
+            inputs, targets = self._inputs(example, rng), self._targets(example, program)
+            return Prepared(inputs, program, targets, text or {})
 
     def _inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
         if self.stored:
@@ -155,12 +162,14 @@ def collate(rows: Sequence[Prepared]) -> Batch:
     def stacked(arrays: Sequence[Arrays]) -> dict[str, Tensor]:
         return {name: _padded([each[name] for each in arrays]) for name in arrays[0]}
 
-    inputs, programs, targets = zip(*rows, strict=True)
+    inputs, programs, targets, texts = zip(*rows, strict=True)
     keys = [id(each.get("image", each)) for each in inputs]
     distinct = dict(zip(keys, inputs, strict=True))
     places = {key: place for place, key in enumerate(distinct)}
     shown = torch.tensor([places[key] for key in keys]) if len(places) < len(keys) else None
-    return Batch(stacked(list(distinct.values())), list(programs), stacked(targets), shown)
+    return Batch(
+        stacked(list(distinct.values())), list(programs), stacked(targets), stacked(texts), shown
+    )
 
 
 def _padded(arrays: Sequence[NDArray[np.generic]]) -> Tensor:

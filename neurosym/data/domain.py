@@ -147,6 +147,10 @@ class Domain:
         """Generated training data. Override it to give fresh examples for every step."""
         return Shuffled(self.generate(language, "train", seed), seed)
 
+    def curriculum(self, language: Language, seed: int, steps: int) -> Stream:
+        """Generated training data that grows harder over a run of ``steps``."""
+        raise self._lacks("a curriculum")
+
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
         """Fill an empty folder with a generated dataset that `read` reads back."""
         raise self._lacks("a generator")

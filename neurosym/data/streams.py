@@ -22,9 +22,14 @@ class Shuffled:
     seed: int
 
     def __call__(self, step: int, size: int) -> Sequence[Example]:
-        count = len(self.examples)
-        places = (divmod(index, count) for index in range(step * size, (step + 1) * size))
-        return [self.examples[_order(self.seed, epoch, count)[at]] for epoch, at in places]
+        turns, count = range(step * size, (step + 1) * size), len(self.examples)
+        return [self.examples[shuffled_place(turn, count, self.seed)] for turn in turns]
+
+
+def shuffled_place(turn: int, count: int, seed: int) -> int:
+    """Which of ``count`` things has this turn, if each pass over them has a new order."""
+    epoch, at = divmod(turn, count)
+    return int(_order(seed, epoch, count)[at])
 
 
 @functools.lru_cache(maxsize=2)

@@ -63,9 +63,7 @@ def draft_blueprint(
             resolved = resolve_settings(kinds[name], offered)
         return Part(kind=name, settings=resolved, operations=entry.operations or ())
 
-    named = [library.kind, library.stem, *library.readouts.values()]
-    named += [entry.kind for entry in library.modules.values()]
-    known = {setting for name in named if name for setting in declared_settings(kinds[name])}
+    known = known_settings(library, kinds)
     require_known(settings, known)
     require_known(library.settings, known)
 
@@ -81,6 +79,12 @@ def draft_blueprint(
             if name in wanted
         },
     )
+
+
+def known_settings(library: Library, kinds: Registry[ModuleKind]) -> set[str]:
+    named = [library.kind, library.stem, *library.readouts.values()]
+    named += [entry.kind for entry in library.modules.values()]
+    return {setting for name in named if name for setting in declared_settings(kinds[name])}
 
 
 def _assign(schema: Schema, library: Library, operations: Collection[str]) -> dict[str, Entry]:

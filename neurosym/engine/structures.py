@@ -17,3 +17,8 @@ def tree(program: Program) -> Sequence[tuple[Ref, ...]]:
 def stack(program: Program) -> Sequence[tuple[Ref, ...]]:
     """Thread one value through the steps, in program order."""
     return [(Ref(index - 1),) if index else () for index in range(len(program))]
+
+
+def last(program: Program) -> Sequence[tuple[Ref, ...]]:
+    """Join nothing, so that the last step's module answers alone."""
+    return [()] * len(program)

@@ -14,14 +14,14 @@ _GAMR = 83.5, 72.2, 68.6, 66.2
 
 def _cells(selection: Selection, seed: int) -> Iterator[Cell]:
     glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
-    for model in selection.models or _MODELS:
+    for model in selection.chosen(_MODELS):
         for holdout in selection.holdouts or (0, 50, 85, 95):
             for task in map(str.casefold, selection.tasks or TASKS):
                 data = {"domain_settings": {"holdout": holdout, **glyphs}}
                 yield Cell(
                     row=f"{model}, m = {holdout}",
                     column=task,
-                    config=selection.apply(art_model(model, task).updated(data), seed),
+                    model=selection.apply(art_model(model, task).updated(data), seed),
                     test=Test(size=selection.test_size),
                 )
 
@@ -31,7 +31,7 @@ ART_TABLES = {
         title="ART, by the number m of glyphs held out",
         corner="model",
         cells=_cells,
-        ignores=("sizes", "even_only"),
+        takes=("tasks", "holdouts", "data"),
         published={
             ("GAMR, m = 95, published", task): each for task, each in zip(TASKS, _GAMR, strict=True)
         },

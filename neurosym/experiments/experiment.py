@@ -5,11 +5,23 @@ from statistics import fmean
 
 import attrs
 
-from neurosym.experiments.cells import Cell, Workbench
+from neurosym.engine.blueprint import known_settings
+from neurosym.engine.library import read_library
+from neurosym.experiments.cells import Cell
 from neurosym.experiments.selection import Selection
+from neurosym.experiments.workbench import Workbench
 from neurosym.pipeline.building import ModelBuilder
+from neurosym.pipeline.config import TrainConfig
+from neurosym.pipeline.loading import find_checkpoint
+from neurosym.pipeline.registries import Registries
 from neurosym.report.tables import Place, Table
 from neurosym.support.errors import NeurosymError
+from neurosym.support.settings import require_known
+
+PUBLISHED = ", published"
+"""A row whose name is another's and this is shown right under that one."""
+
+_ALWAYS_TAKEN = "models", "also", "seeds", "steps", "settings", "test_size"
 
 
 @attrs.frozen(kw_only=True)
@@ -20,51 +32,94 @@ class Experiment:
         title: What it shows.
         corner: What its rows are.
         cells: Its cells for a selection and a seed.
-        ignores: The fields of a `Selection` that mean nothing to it.
-        groups: Extra rows, each the mean of some others. One is shown only if all those are.
+        takes: The fields of a `Selection` that mean something to it, but not to every table.
+        means: Extra rows or columns, each the mean of some others, and shown only if all those are.
+        hidden: Columns that are measured only for a mean.
         published: Others' percentages, in rows or columns that are named for their source.
     """
 
     title: str
     corner: str
     cells: Callable[[Selection, int], Iterable[Cell]]
-    ignores: tuple[str, ...] = ("holdouts", "data", "even_only")
-    groups: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
+    takes: tuple[str, ...]
+    means: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
+    hidden: Sequence[str] = ()
     published: Mapping[Place, float] = attrs.field(factory=dict)
 
     def run(self, name: str, selection: Selection, workbench: Workbench) -> Table:
         """Measure the selected cells that are not yet finished, and save the table."""
-        cells = self._checked_cells(name, selection, workbench)
         accuracies: dict[Place, list[float]] = {}
         details = []
-        for cell in cells:
-            result = workbench.measure(cell)
-            accuracies.setdefault((cell.row, cell.column), []).append(result.accuracy)
+        for cell, seed in self._checked_cells(name, selection, workbench.registries):
+            result = workbench.measure(cell, seed)
             details.append({"row": cell.row, "column": cell.column, **attrs.asdict(result)})
-
-        columns = dict.fromkeys(column for _, column in accuracies)
-        for group, members in self.groups.items():
-            for column in columns:
-                if all((row, column) in accuracies for row in members):
-                    by_seed = zip(*(accuracies[row, column] for row in members), strict=True)
-                    accuracies[group, column] = list(map(fmean, by_seed))
-        rows = {row for row, _ in accuracies}
-        for (row, column), percent in self.published.items():
-            if row in rows or column in columns:
-                accuracies[row, column] = [percent / 100]
-
-        table = Table(title=self.title, corner=self.corner, accuracies=accuracies)
+            score = (
+                result.by_type.get(cell.question_type) if cell.question_type else result.accuracy
+            )
+            if score is not None:
+                accuracies.setdefault((cell.row, cell.column), []).append(score)
+        shown = self._with_published(self._with_means(accuracies))
+        table = Table(title=self.title, corner=self.corner, accuracies=shown)
         table.save(workbench.folder, name, details)
         return table
 
-    def _checked_cells(self, name: str, selection: Selection, workbench: Workbench) -> list[Cell]:
+    def _with_means(self, measured: Mapping[Place, list[float]]) -> dict[Place, list[float]]:
+        shown = {place: each for place, each in measured.items() if place[1] not in self.hidden}
+        for name, members in self.means.items():
+            spans = {(name, column): [(row, column) for row in members] for _, column in measured}
+            spans |= {(row, name): [(row, column) for column in members] for row, _ in measured}
+            for place, span in spans.items():
+                if all(each in measured for each in span):
+                    shown[place] = list(
+                        map(fmean, zip(*map(measured.__getitem__, span), strict=True))
+                    )
+        return shown
+
+    def _with_published(self, ours: Mapping[Place, list[float]]) -> dict[Place, list[float]]:
+        rows, columns = {row for row, _ in ours}, {column for _, column in ours}
+        joined = dict(ours) | {
+            (row, column): [percent / 100]
+            for (row, column), percent in self.published.items()
+            if row in rows or column in columns
+        }
+        order = list(dict.fromkeys(row.removesuffix(PUBLISHED) for row, _ in joined))
+        return dict(
+            sorted(joined.items(), key=lambda e: order.index(e[0][0].removesuffix(PUBLISHED)))
+        )
+
+    def _checked_cells(
+        self, name: str, selection: Selection, registries: Registries
+    ) -> list[tuple[Cell, int]]:
         """A wrong flag is refused now, and not hours into the table."""
-        for field in self.ignores:
-            if getattr(selection, field):
+        for field, value in attrs.asdict(selection).items():
+            if value and field not in (*_ALWAYS_TAKEN, *self.takes):
                 raise NeurosymError(f"the table {name} takes no --{field.replace('_', '-')}")
-        cells = [cell for seed in selection.seeds for cell in self.cells(selection, seed)]
+        cells = {
+            (cell.row, cell.column, seed): (_fitted(cell, registries), seed)
+            for seed in selection.seeds
+            for cell in self.cells(selection, seed)
+        }
         if not cells:
             raise NeurosymError(f"the flags select no cell of the table {name}")
-        for config in dict.fromkeys(cell.config for cell in cells):
-            ModelBuilder(config, workbench.registries)
-        return list({(cell.row, cell.column, cell.config.seed): cell for cell in cells}.values())
+        taken: set[str] = set()
+        for model in dict.fromkeys(cell.model for cell, _ in cells.values()):
+            if isinstance(model, TrainConfig):
+                ModelBuilder(model, registries)
+                taken |= _known_settings(model, registries)
+            else:
+                find_checkpoint(model, registries)
+        require_known(selection.settings, taken)
+        return list(cells.values())
+
+
+def _fitted(cell: Cell, registries: Registries) -> Cell:
+    """Rows share their settings, and each keeps those that its library takes."""
+    if not isinstance(config := cell.model, TrainConfig):
+        return cell
+    known = _known_settings(config, registries)
+    settings = {name: value for name, value in config.settings.items() if name in known}
+    return attrs.evolve(cell, model=attrs.evolve(config, settings=settings))
+
+
+def _known_settings(config: TrainConfig, registries: Registries) -> set[str]:
+    return known_settings(read_library(config.library, registries.libraries), registries.kinds)

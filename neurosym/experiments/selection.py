@@ -1,5 +1,6 @@
 """Which of a table's cells to measure, and at what size."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import attrs
@@ -14,21 +15,31 @@ class Selection:
     """An empty list means the table's own choice.
 
     Attributes:
-        tasks: The tasks. In zero-shot, those trained on; in composition, those composed.
-        models: The models, by name. A routine file joins as one more.
+        models: The models, in place of the table's own: by name, or your library, routine or
+            trained model.
+        also: Such models, as well as the table's own.
+        tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
+            features, cogent or closure.
+        encoders: For features: trained-grid, pretrained-grid, trained-objects, pretrained-objects.
         sizes: Numbers of SVRT images to train on.
         holdouts: Numbers of ART glyphs that only testing sees.
         seeds: Each cell is measured once for each.
         steps: Train every model for this many steps, in place of its preset's.
-        settings: For every model's module kinds, such as heads=8.
+        settings: For every model's module kinds that take them, such as heads=8.
         test_size: The most generated examples to test on.
-        data: For art, a folder of glyphs. For svrt, a folder with a results_problem_N of images
-            for each task, on which the models are scored as well.
-        even_only: Score only the even-numbered of those images.
+        data: For the TMN tables, the download of CLEVR, CoGenT or GQA, which selects the paper's
+            scale. For art, a folder of glyphs. For svrt, a folder with a results_problem_N of
+            images for each task, on which the models are scored as well.
+        tests: With data, a folder of CLOSURE's or GQA-SGL's question files.
+        features: With data, feature stores of the training, validation and test images, in that
+            order. The last one given serves for the rest.
+        even_only: Score only the even-numbered of svrt's images.
     """
 
-    tasks: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    encoders: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()
     holdouts: tuple[int, ...] = ()
     seeds: tuple[int, ...] = (0,)
@@ -36,7 +47,12 @@ class Selection:
     settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     test_size: int = attrs.field(default=1000, validator=within(1))
     data: Path | None = None
+    tests: Path | None = None
+    features: tuple[Path, ...] = ()
     even_only: bool = False
+
+    def chosen(self, usual: Iterable[str]) -> list[str]:
+        return [*(self.models or usual), *self.also]
 
     def apply(self, config: TrainConfig, seed: int) -> TrainConfig:
         changes = {"seed": seed, "steps": self.steps or config.steps, "settings": self.settings}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
+from neurosym.data.examples import Sources
 from neurosym.domains.svrt.generator import SAME_DIFFERENT, SPATIAL
 from neurosym.experiments.cells import Cell, Test
 from neurosym.experiments.experiment import Experiment
@@ -31,6 +32,7 @@ _TRANSFERS = {  # Table 1, after training on 10,000 images
 _COMPOSITIONS = {"15": "1,10", "18": "16,10", "21": "19,25"}
 _ZOOMED = {"1": 71.01, "9": 70.46, "11": 90.89, "14": 71.84, "15": 73.02, "17": 72.98}  # Table S1
 _NOISE = 0.05
+_TAKEN = "tasks", "sizes"
 
 
 def _models(selection: Selection, task: str, seed: int, *usual: str) -> dict[str, TrainConfig]:
@@ -39,7 +41,7 @@ def _models(selection: Selection, task: str, seed: int, *usual: str) -> dict[str
         model + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
             svrt_model(model, task).updated({"domain_settings": {"samples": size}}), seed
         )
-        for model in selection.models or usual or ["mareo"]
+        for model in selection.chosen(usual or ["mareo"])
         for size in selection.sizes or [_USUAL_SIZE]
     }
 
@@ -48,13 +50,13 @@ def _by_task(selection: Selection, seed: int) -> Iterator[Cell]:
     generated = Test(size=selection.test_size)
     for task in selection.tasks or _ALL_TASKS:
         for name, config in _models(selection, task, seed).items():
-            yield Cell(row=task, column=name, config=config, test=generated)
+            yield Cell(row=task, column=name, model=config, test=generated)
             if selection.data and config.domain_settings.get("view") != "objects":
                 images = selection.data / f"results_problem_{task}"
                 if not images.is_dir():
                     raise NeurosymError(f"it has no folder {images.name}", at=selection.data)
-                given = Test(size=0, images=images, even_only=selection.even_only)
-                yield Cell(row=task, column=f"{name}, on the files", config=config, test=given)
+                given = Test(files=Sources(images=images), even_only=selection.even_only)
+                yield Cell(row=task, column=f"{name}, on the files", model=config, test=given)
 
 
 def _ablations(selection: Selection, seed: int) -> Iterator[Cell]:
@@ -62,7 +64,7 @@ def _ablations(selection: Selection, seed: int) -> Iterator[Cell]:
     test = Test(size=selection.test_size)
     for task in selection.tasks or _REPRESENTATIVE:
         for name, config in _models(selection, task, seed, *variants).items():
-            yield Cell(row=name, column=f"task {task}", config=config, test=test)
+            yield Cell(row=name, column=f"task {task}", model=config, test=test)
 
 
 def _zero_shot(selection: Selection, seed: int) -> Iterator[Cell]:
@@ -70,11 +72,11 @@ def _zero_shot(selection: Selection, seed: int) -> Iterator[Cell]:
         if source in (selection.tasks or [source]):
             test = Test(size=selection.test_size, changes={"task": target})
             for name, config in _models(selection, source, seed).items():
-                yield Cell(row=f"{source} → {target}", column=name, config=config, test=test)
+                yield Cell(row=f"{source} → {target}", column=name, model=config, test=test)
 
 
 def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
-    if selection.models:
+    if selection.chosen(()):
         raise NeurosymError("composition fine-tunes MAREO's own layers, so it takes no --models")
     library = "network.library.module_"
     frozen = "encode", "normalize", "control", "attend", "relate.left", "relate.right"
@@ -89,11 +91,9 @@ def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
         tuned = attrs.evolve(scratch, freeze=tuple(library + name for name in frozen))
         for name, source in _models(selection, parts, seed).items():
             untuned = attrs.evolve(test, changes={"task": target})
-            yield Cell(row=row, column=f"{name}, before tuning", config=source, test=untuned)
-            yield Cell(
-                row=row, column=f"{name}, tuned", config=tuned, pretraining=source, test=test
-            )
-        yield Cell(row=row, column="20 images alone", config=scratch, test=test)
+            yield Cell(row=row, column=f"{name}, before tuning", model=source, test=untuned)
+            yield Cell(row=row, column=f"{name}, tuned", model=tuned, pretraining=source, test=test)
+        yield Cell(row=row, column="20 images alone", model=scratch, test=test)
 
 
 def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
@@ -114,7 +114,7 @@ def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
                 yield Cell(
                     row=f"{name}, task {task}",
                     column=column,
-                    config=noisy if trained_on_noise else clean,
+                    model=noisy if trained_on_noise else clean,
                     test=Test(size=selection.test_size, changes=changes),
                 )
 
@@ -124,29 +124,34 @@ SVRT_TABLES = {
         title="SVRT",
         corner="task",
         cells=_by_task,
-        ignores=("holdouts",),
-        groups={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
+        takes=(*_TAKEN, "data", "even_only"),
+        means={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
         published={
             ("same-different", "GAMR, published"): 82.1,
             ("spatial", "GAMR, published"): 98.7,
         },
     ),
-    "mareo-ablations": Experiment(title="MAREO's ablations", corner="routine", cells=_ablations),
+    "mareo-ablations": Experiment(
+        title="MAREO's ablations", corner="routine", cells=_ablations, takes=_TAKEN
+    ),
     "zero-shot": Experiment(
         title="SVRT: trained on one task, tested on another",
         corner="tasks",
         cells=_zero_shot,
+        takes=_TAKEN,
         published={(f"{a} → {b}", "MAREO, published"): each for (a, b), each in _TRANSFERS.items()},
     ),
     "composition": Experiment(
         title="SVRT: two learned rules, composed from ten images a class",
         corner="tasks",
         cells=_composition,
+        takes=_TAKEN,
     ),
     "robustness": Experiment(
         title="SVRT under noise and a change of scale",
         corner="model",
         cells=_robustness,
+        takes=_TAKEN,
         published={
             (f"mareo, task {task}", "192 x 192, published"): each for task, each in _ZOOMED.items()
         },

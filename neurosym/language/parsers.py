@@ -1,5 +1,7 @@
 """What turns a question's text into a program."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -24,3 +26,8 @@ class QuestionParser(Protocol):
     def parse(self, questions: Sequence[str]) -> Sequence[ParsedQuestion]:
         """One result for each question, in order."""
         ...
+
+
+def split_words(text: str) -> list[str]:
+    """Letter case, spacing and punctuation make no difference."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())

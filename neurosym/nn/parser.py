@@ -1,7 +1,5 @@
 """A question parser: LSTMs with attention, which can choose only what the signatures allow."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +9,7 @@ from torch import Tensor, nn
 
 from neurosym.language.derivation import Choices, Derivation
 from neurosym.language.language import Language
-from neurosym.language.parsers import ParsedQuestion
+from neurosym.language.parsers import ParsedQuestion, split_words
 from neurosym.language.program import Program
 from neurosym.nn.measured import Measured
 from neurosym.support.bounds import require_positive, require_within
@@ -21,11 +19,6 @@ MAX_WORDS = 500
 _SHARPNESS = 0.35  # an LSTM's states are small, so the usual scale would blur attention
 
 _State: TypeAlias = tuple[Tensor, Tensor] | None
-
-
-def split_words(text: str) -> list[str]:
-    """Letter case, spacing and punctuation make no difference."""
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
 class _Question(NamedTuple):

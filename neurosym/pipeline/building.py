@@ -17,6 +17,7 @@ from neurosym.engine.library import read_library
 from neurosym.engine.network import Inputs, Network
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
+from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
 from neurosym.nn.encoders import Detector, Encoder
 from neurosym.pipeline.composer import compose
@@ -67,6 +68,10 @@ class ModelBuilder:
         programs = {example.program or self._routine for example in examples} - {None}
         steps = {step for program in programs if program for step in program.steps}
         words = {each for step in steps for each in step.arguments if isinstance(each, str)}
+        if self._config.text == "question":
+            words.update(*(split_words(example.question or "") for example in examples))
+        elif self._config.text:
+            words.update(schema.operations)
         answers = {
             example.answer
             for example in examples
@@ -84,6 +89,7 @@ class ModelBuilder:
             detects=isinstance(self.encoder, Detector),
             stored=self.encoder.provenance is not None,
             routine=self._routine,
+            text=self._config.text,
             supervision=self._config.supervision,
         )
 
@@ -92,7 +98,7 @@ class ModelBuilder:
         """``sample`` shows how large the features are, and gives lazy layers their shapes."""
         config = self._config
         batch = collate([attrs.evolve(prepare, supervision=None)(sample)])
-        encoded = self.encoder.eval()(batch.inputs)
+        encoded = batch.encoded(self.encoder.eval())
         settings = dict(config.settings)
         if "features" in encoded and self._stem_takes("features"):
             settings["features"] = encoded["features"].shape[-1]
@@ -113,6 +119,7 @@ class ModelBuilder:
             encoder=self._encoder_part,
             network=network.blueprint,
             routine=None if self._routine is None else str(self._routine),
+            text=config.text,
         )
         return Model(spec, self.domain, self.encoder, network)
 

@@ -8,7 +8,11 @@ BUILT_IN = {
         "aliases": "language.lowering:lower_aliases",
         "gqa": "domains.gqa.text:lower_text",
     },
-    "structures": {"tree": "engine.structures:tree", "stack": "engine.structures:stack"},
+    "structures": {
+        "tree": "engine.structures:tree",
+        "stack": "engine.structures:stack",
+        "last": "engine.structures:last",
+    },
     "domains": {
         "plain": "data.domain:Domain",
         "clevr": "domains.clevr.domain:Clevr",
@@ -29,6 +33,10 @@ BUILT_IN = {
         "transformer": "nn.tmn:TransformerModule",
         "head-classifier": "nn.tmn:HeadClassifier",
         "token-scorer": "nn.tmn:TokenScorer",
+        "text-workspace": "nn.baselines:TextWorkspace",
+        "plain-layers": "nn.baselines:PlainLayers",
+        "feature-map": "nn.vector_nmn:FeatureMap",
+        "vector-module": "nn.vector_nmn:VectorModule",
         "identity": "nn.routines.plumbing:Identity",
         "zero": "nn.routines.plumbing:Zero",
         "empty": "nn.routines.plumbing:Empty",

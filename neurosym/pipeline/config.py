@@ -5,6 +5,7 @@ from pathlib import Path
 
 import attrs
 
+from neurosym.data.text import Text
 from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting, convert, fold
 from neurosym.training.recipe import Recipe
@@ -26,6 +27,8 @@ class TrainConfig(Recipe):
         language: A language's name or file.
         library: A module library's name or file.
         structure: tree, stack or another registered structure.
+        text: For the plain Transformers, what they read: the question's words, the program's,
+            or a token for each of its steps.
         settings: For the library's module kinds, such as width=128.
         encoder: none (the domain's own inputs, such as object tokens), detector, cnn or timm.
         encoder_settings: For the encoder, such as backbone=resnet18.a1_in1k.
@@ -36,6 +39,7 @@ class TrainConfig(Recipe):
         domain: A domain's name. None means the language's own.
         task: Which of the domain's tasks to generate, such as cogent-a.
         domain_settings: For the domain, such as questions_per_scene=4.
+        curriculum: Generate easy examples first, and the usual ones later.
         data: A dataset in its own download layout, with its train and val splits.
         questions: A questions file to train on.
         scenes: The scenes that they ask about.
@@ -54,6 +58,7 @@ class TrainConfig(Recipe):
     language: str = "clevr"
     library: str = "individual"
     structure: str = "tree"
+    text: Text | None = None
     settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     encoder: str = "none"
     encoder_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
@@ -65,6 +70,7 @@ class TrainConfig(Recipe):
     domain: str | None = None
     task: str | None = None
     domain_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    curriculum: bool = False
     data: Path | None = None
     questions: Path | None = None
     scenes: Path | None = None

@@ -11,9 +11,10 @@ from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
 from neurosym.data.streams import Stream
 from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
 from neurosym.nn.encoders import Detector
-from neurosym.nn.parser import SequenceParser, split_words
+from neurosym.nn.parser import SequenceParser
 from neurosym.pipeline.building import ModelBuilder, make_part
 from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.model import Executor, Model
@@ -125,4 +126,4 @@ class _Transcriber:
                 raise RecordError("a parser needs both its text and its program")
             words = np.array(self.parser.word_ids(example.question))
             turns = np.array(self.parser.choice_ids(example.program))
-        return Prepared({"words": words}, example.program, {"turns": turns})
+        return Prepared({"words": words}, example.program, {"turns": turns}, {})

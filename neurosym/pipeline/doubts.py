@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image
 
+from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
-from neurosym.nn.parser import split_words
 
 _YES_OR_NO = {"is", "are", "does", "do"}
 _MISREAD = "the question may be misread: the program"

@@ -11,7 +11,7 @@ from neurosym.support.conversion import convert
 from neurosym.support.errors import located
 from neurosym.support.resources import expanded
 from neurosym.support.settings import construct
-from neurosym.training.checkpoint import MANIFEST
+from neurosym.training.checkpoint import MANIFEST, Checkpoint
 from neurosym.training.devices import choose_device
 from neurosym.training.run import holds_model, open_checkpoint
 
@@ -31,10 +31,7 @@ def load(
         registries: Needed if the model has kinds or a domain that no installed package registers.
     """
     target, registries = choose_device(device), registries or Registries()
-    folder = expanded(source)
-    if str(source) in registries.models and not holds_model(folder):
-        folder = registries.models[str(source)]
-    checkpoint = open_checkpoint(folder)
+    checkpoint = find_checkpoint(source, registries)
     with located(checkpoint.folder / MANIFEST):
         spec = convert(checkpoint.manifest.get("model"), ModelSpec)
         language = language_from(spec.language, registries)
@@ -51,3 +48,10 @@ def load(
     for name, part in model.named_children():
         checkpoint.restore(name, part)
     return model.to(target).eval()
+
+
+def find_checkpoint(source: str | Path, registries: Registries) -> Checkpoint:
+    folder = expanded(source)
+    if str(source) in registries.models and not holds_model(folder):
+        folder = registries.models[str(source)]
+    return open_checkpoint(folder)

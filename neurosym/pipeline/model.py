@@ -15,6 +15,7 @@ from neurosym.data.batching import Batch, Preparer, collate
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.data.metrics import Scores
+from neurosym.data.text import Text
 from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.network import Network
 from neurosym.engine.trace import Trace
@@ -47,6 +48,7 @@ class ModelSpec:
     network: Blueprint
     routine: str | None
     parser: Part | None = None
+    text: Text | None = None
 
 
 class Model(nn.Module):
@@ -91,7 +93,7 @@ class Model(nn.Module):
 
     def forward(self, inputs: Mapping[str, Tensor], programs: Sequence[Program]) -> Tensor:
         """``(batch, answer)`` logits, from the inputs that the encoder takes."""
-        logits: Tensor = self.network(self.encoder(inputs), programs)
+        logits: Tensor = self.network({**inputs, **self.encoder(inputs)}, programs)
         return logits
 
     def read(
@@ -208,6 +210,7 @@ class Model(nn.Module):
             detects=self.detects,
             stored=self.encoder.provenance is not None,
             routine=self.routine,
+            text=self.spec.text,
         )
         return collate(list(map(prepare, examples))).to(self.device)
 

@@ -37,7 +37,9 @@ class TrainingData:
 
 def generated_data(config: TrainConfig, domain: Domain, language: Language) -> TrainingData:
     return TrainingData(
-        stream=domain.stream(language, config.seed),
+        stream=domain.curriculum(language, config.seed, config.steps)
+        if config.curriculum
+        else domain.stream(language, config.seed),
         validation=domain.generate(language, "validation", config.seed, config.validation_size),
     )
 
@@ -64,6 +66,10 @@ def read_files(
         if validation != Sources() or config.validation_features:
             raise NeurosymError("validation files need training files; give --questions or --data")
         return None
+    if config.curriculum:
+        raise NeurosymError(
+            "a curriculum is of generated examples; with files, give --no-curriculum"
+        )
 
     def read(sources: Sources, supervision: Supervision) -> list[Example | Invalid]:
         used = sources_for(sources, domain, encoder, supervision)

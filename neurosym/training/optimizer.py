@@ -1,4 +1,4 @@
-"""AdamW over the weights that are not frozen, with state that safetensors can hold."""
+"""Updates the weights that are not frozen, with state that safetensors can hold."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from neurosym.training.freezing import Frozen
+from neurosym.training.muon import Muon
 from neurosym.training.recipe import Recipe
 
 
@@ -17,32 +18,40 @@ class Optimizer:
         self._weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         # Small gradients would vanish in float16.
         self._scaler = torch.GradScaler(device.type, enabled=recipe.precision == "float16")
-        matrices = [weight for weight in self._weights.values() if weight.ndim > 1]
-        vectors = [weight for weight in self._weights.values() if weight.ndim <= 1]
-        self._adam = torch.optim.AdamW(
-            [{"params": matrices}],
+        weights = self._weights.values()
+        linear = {each.weight for each in model.modules() if isinstance(each, nn.Linear)}
+        for_muon = linear if recipe.optimizer == "muon" else set()
+        adam = torch.optim.AdamW(
+            [{"params": [each for each in weights if each.ndim > 1 and each not in for_muon]}],
             betas=(0.9, recipe.beta2),
             weight_decay=recipe.weight_decay,
             fused=True,
         )
-        self._adam.add_param_group({"params": vectors, "weight_decay": 0.0})
+        vectors = [each for each in weights if each.ndim <= 1]
+        adam.add_param_group({"params": vectors, "weight_decay": 0.0})
+        muon = Muon([each for each in weights if each in for_muon], recipe.weight_decay)
+        self._rules = {each: muon if each in for_muon else adam for each in weights}
 
     def clear(self) -> None:
-        # An unused module's gradient must be None: Adam keeps moving on a zero one.
-        self._adam.zero_grad(set_to_none=True)
+        # An unused module's gradient must be None: momentum keeps it moving on a zero one.
+        for weight in self._weights.values():
+            weight.grad = None
 
     def backward(self, loss: Tensor) -> None:
         torch.autograd.backward(self._scaler.scale(loss))
 
     def descend(self, step: int) -> None:
-        if all(weight.grad is None for weight in self._weights.values()):
+        due = dict.fromkeys(rule for each, rule in self._rules.items() if each.grad is not None)
+        if not due:
             return
         if self._recipe.clip:
-            self._scaler.unscale_(self._adam)
+            for rule in due:
+                self._scaler.unscale_(rule)
             nn.utils.clip_grad_norm_(self._weights.values(), self._recipe.clip, foreach=True)
-        for group in self._adam.param_groups:
-            group["lr"] = self._recipe.rate_at(step)
-        self._scaler.step(self._adam)
+        for rule in due:
+            for group in rule.param_groups:
+                group["lr"] = self._recipe.rate_at(step)
+            self._scaler.step(rule)
         self._scaler.update()
         self._frozen.hold()
 
@@ -51,7 +60,7 @@ class Optimizer:
         return {f"/{key}": torch.tensor(value) for key, value in scaling} | {
             f"{name}/{key}": value
             for name, weight in self._weights.items()
-            for key, value in self._adam.state.get(weight, {}).items()
+            for key, value in self._rules[weight].state.get(weight, {}).items()
         }
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
@@ -64,4 +73,4 @@ class Optimizer:
             weight = self._weights[name]
             # The fused step needs each moment laid out in memory as its weight is.
             like = weight if value.shape == weight.shape else value.to(weight.device)
-            self._adam.state[weight][key] = torch.empty_like(like).copy_(value)
+            self._rules[weight].state[weight][key] = torch.empty_like(like).copy_(value)

@@ -12,11 +12,12 @@ Precision: TypeAlias = Literal["float32", "bfloat16", "float16"]
 
 @attrs.frozen(kw_only=True)
 class Recipe:
-    """AdamW, with a learning rate that rises and then falls linearly.
+    """An optimiser, with a learning rate that rises and then falls linearly.
 
     Attributes:
         steps: Optimiser steps in all.
         batch_size: Examples in a step, however many processes share them.
+        optimizer: With muon, that takes the linear layers' matrices, and AdamW the rest.
         learning_rate: The peak rate.
         warmup: The fraction of the steps over which the rate rises.
         weight_decay: Decoupled decay, of matrices only.
@@ -39,6 +40,7 @@ class Recipe:
 
     steps: int = attrs.field(default=1000, validator=within(1))
     batch_size: int = attrs.field(default=64, validator=within(1))
+    optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = attrs.field(default=1e-3, validator=within(0))
     warmup: float = attrs.field(default=0.05, validator=within(0, 1))
     weight_decay: float = attrs.field(default=0.0, validator=within(0))

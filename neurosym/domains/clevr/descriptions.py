@@ -25,7 +25,7 @@ class Descriptions:
     matches are kept as the bits of an integer, in an array.
     """
 
-    def __init__(self, scene: Scene, rng: Random) -> None:
+    def __init__(self, scene: Scene, rng: Random, longest: int) -> None:
         matches: dict[Description, int] = {}
         for index, each in enumerate(scene.objects):
             for entry in itertools.product(*[(None, value) for value in each.attributes]):
@@ -33,6 +33,8 @@ class Descriptions:
         for _ in range(_POSSIBLY_ABSENT):
             values = (rng.choice(v) if rng.random() < 0.5 else None for v in ATTRIBUTES.values())
             matches.setdefault(tuple(values), 0)
+        if longest < len(ATTRIBUTES):
+            matches = {k: v for k, v in matches.items() if len(k) - k.count(None) <= longest}
         self.entries = list(matches)
         self._matches: NDArray[np.int64] = np.array(list(matches.values()))
         self._silent = {

@@ -14,6 +14,8 @@ from neurosym.support.reading import read_toml
 from neurosym.support.registry import Registry
 from neurosym.support.resources import data_folder
 
+_COMPARISONS = ("equal_integer", "less_than", "greater_than")
+
 
 @attrs.frozen
 class Family:
@@ -40,3 +42,12 @@ def families(group: str) -> Sequence[Family]:
         Family(name, entry.weight, [language.parse(text) for text in entry.templates])
         for name, entry in entries.items()
     ]
+
+
+def question_type(program: Program) -> str:
+    """One of the CLEVR paper's five, which cut across the families."""
+    last = program.steps[-1].operation
+    if last in _COMPARISONS:
+        return "compare_number"
+    verb = last.partition("_")[0]
+    return {"query": "query_attribute", "equal": "compare_attribute"}.get(verb, last)

@@ -1,19 +1,35 @@
 """An endless supply of scenes, each with questions whose answers are balanced."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
+import attrs
+
 from neurosym.domains.clevr.descriptions import Descriptions
 from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
+from neurosym.domains.clevr.scene_sampler import MOST_OBJECTS
 from neurosym.domains.clevr.templates import Filling, UnfitError
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 
-_MANY = 3  # counts are balanced as 0, 1, 2 and more; most scenes allow no large one
 _TRIES_A_QUESTION = 10
+
+
+class Difficulty(NamedTuple):
+    """The most steps of a template, filters of a noun phrase and objects. CLEVR's by default."""
+
+    phrases: int = sys.maxsize
+    filters: int = len(ATTRIBUTES)
+    objects: int = MOST_OBJECTS
+
+    @property
+    def many(self) -> int:
+        """Counts are balanced as 0, 1, ... and this or more. Most scenes allow no large one."""
+        return self.objects // 3
 
 
 class Question(NamedTuple):
@@ -29,9 +45,10 @@ class _Order(NamedTuple):
     template: Program
     attributes: dict[str, str]
     answer: int | None
+    many: int
 
     def accepts(self, answer: object) -> bool:
-        return not isinstance(answer, int) or min(answer, _MANY) == self.answer
+        return not isinstance(answer, int) or min(answer, self.many) == self.answer
 
 
 def generate_scenes(
@@ -41,16 +58,18 @@ def generate_scenes(
     rng: Random,
     *,
     questions: int,
+    difficulty: Difficulty,
 ) -> Iterator[tuple[Scene, list[Question]]]:
     """Yield scenes with up to ``questions`` questions each.
 
     A question's answer is drawn before its details are. An order that one scene cannot fill waits
     for a later one, so hard answers are as frequent as easy ones.
     """
-    waiting = deque(_draw_order(families, rng) for _ in range(questions))
+    families = _within(families, difficulty.phrases)
+    waiting = deque(_draw_order(families, difficulty.many, rng) for _ in range(questions))
     while True:
         scene = sample(rng)
-        described = Descriptions(scene, rng)
+        described = Descriptions(scene, rng, difficulty.filters)
         asked: dict[Program, Question] = {}
         for _ in range(questions * _TRIES_A_QUESTION):
             waiting.rotate()
@@ -64,16 +83,27 @@ def generate_scenes(
                 and (program := filling.program(language)) not in asked
             ):
                 asked[program] = Question(program, filling.answer, order.family)
-                waiting[0] = _draw_order(families, rng)
+                waiting[0] = _draw_order(families, difficulty.many, rng)
                 if len(asked) == questions:
                     break
         if asked:
             yield scene, list(asked.values())
 
 
-def _draw_order(families: Sequence[Family], rng: Random) -> _Order:
+def _within(families: Sequence[Family], longest: int) -> Sequence[Family]:
+    """Their short templates, or all if none is short."""
+    short = [
+        attrs.evolve(family, templates=templates)
+        for family in families
+        if (templates := [each for each in family.templates if len(each) <= longest])
+    ]
+    return short or families
+
+
+def _draw_order(families: Sequence[Family], many: int, rng: Random) -> _Order:
     (family,) = rng.choices(families, [each.weight for each in families])
     template = rng.choice(family.templates)
-    choices = {"Bool": 2, "Integer": _MANY + 1}.get(template.result_type)
+    choices = {"Bool": 2, "Integer": many + 1}.get(template.result_type)
     attributes = dict(zip("ab", rng.sample(list(ATTRIBUTES), 2), strict=True))
-    return _Order(family.name, template, attributes, rng.randrange(choices) if choices else None)
+    answer = rng.randrange(choices) if choices else None
+    return _Order(family.name, template, attributes, answer, many)

@@ -28,14 +28,16 @@ COGENT_A: Palette = {
 }
 COGENT_B: Palette = {**ANY_COLOR, "cube": COGENT_A["cylinder"], "cylinder": COGENT_A["cube"]}
 
+MOST_OBJECTS = 10
+
 _FLOOR = 3.0
 _MIN_GAP = 0.25
 _MIN_OFFSET = 0.4
 _PLACEMENT_TRIES = 50
 
 
-def sample_scene(rng: Random, palette: Palette = ANY_COLOR) -> Scene:
-    count = rng.randint(3, 10)
+def sample_scene(rng: Random, palette: Palette = ANY_COLOR, most: int = MOST_OBJECTS) -> Scene:
+    count = rng.randint(3, most)
     positions: list[Vector] = []
     objects: list[SceneObject] = []
     while len(objects) < count:

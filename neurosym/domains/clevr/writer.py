@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from random import Random
 
 from neurosym.data.answers import spell
 from neurosym.data.steps import write_steps
@@ -9,6 +10,7 @@ from neurosym.domains.clevr.generator import Question
 from neurosym.domains.clevr.rendering.renderer import render
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import write_scene
+from neurosym.domains.clevr.wording import in_english
 from neurosym.support.writing import record_writer
 
 
@@ -21,7 +23,7 @@ def write_dataset(
     images: bool,
 ) -> None:
     """Each image's name is ``prefix`` and its number."""
-    asked = 0
+    asked, wording = 0, Random(prefix)
     with (
         record_writer(folder / "scenes.json", key="scenes", info=info) as add_scene,
         record_writer(folder / "questions.json", key="questions", info=info) as add_question,
@@ -31,7 +33,12 @@ def write_dataset(
             image = {"image_index": index, "image_filename": name}
             add_scene({**image, **write_scene(scene)})
             for program, answer, family in questions:
-                posed = {"family": family, "program": write_steps(program), "answer": spell(answer)}
+                posed = {
+                    "family": family,
+                    "question": in_english(program, wording),
+                    "program": write_steps(program),
+                    "answer": spell(answer),
+                }
                 add_question({"question_index": asked, **image, **posed})
                 asked += 1
             for kind, picture in zip(

@@ -8,6 +8,7 @@ from neurosym.pipeline.config import TrainConfig
 
 PRESETS: Mapping[str, Callable[[str], TrainConfig]] = {
     "clevr-objects": lambda _: clevr.clevr_objects(),
+    "clevr-answers": lambda _: clevr.clevr_answers(),
     "clevr-demo": lambda _: clevr.clevr_demo(),
     "clevr-detector": lambda _: clevr.clevr_detector(),
     "clevr-pixels": lambda _: clevr.clevr_pixels(),

@@ -23,6 +23,24 @@ def clevr_objects() -> TrainConfig:
     )
 
 
+def clevr_answers() -> TrainConfig:
+    """A small tree TMN on object tokens that learns from answers alone, as the paper's does."""
+    return TrainConfig(
+        settings={"width": 48, "heads": 2, "slots": 10},
+        curriculum=True,
+        steps=2000,
+        batch_size=128,
+        optimizer="muon",
+        learning_rate=1e-2,
+        warmup=0.02,
+        beta2=0.98,
+        weight_decay=0.05,
+        validate_every=1000,
+        validation_size=1000,
+        threads=1,
+    )
+
+
 def clevr_demo() -> TrainConfig:
     """``clevr-objects``, cut short."""
     return attrs.evolve(clevr_objects(), steps=500, validate_every=125, validation_size=300)

@@ -1,0 +1,146 @@
+"""The experiments of Yamada et al. (2022)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import attrs
+
+from neurosym.experiments.cells import Cell
+from neurosym.experiments.experiment import Experiment
+from neurosym.experiments.published import tmn_figures
+from neurosym.experiments.selection import Selection
+from neurosym.experiments.tmn_trials import (
+    CLOSURE_TESTS,
+    SGL_TESTS,
+    Trial,
+    closure_trial,
+    cogent_trial,
+    gqa_trial,
+    own_detector,
+)
+from neurosym.support.errors import NeurosymError, suggestion
+
+_MAIN = "transformer", "transformer-pr", "tmn-stack", "tmn-tree"
+_QUESTION_TYPES = "exist", "count", "compare_number", "compare_attribute", "query_attribute"
+_ENCODERS = "trained-grid", "pretrained-grid", "trained-objects", "pretrained-objects"
+_FILES = "data", "tests", "features"
+
+
+def _by_model(
+    trial_of: Callable[[Selection], Trial], usual: Sequence[str], selection: Selection, seed: int
+) -> Iterator[Cell]:
+    trial = trial_of(selection)
+    for name in selection.chosen(usual):
+        yield from trial.cells(name, selection, seed)
+
+
+def _stacked_trial(selection: Selection) -> Trial:
+    trial = closure_trial(selection)
+    return trial._replace(config=attrs.evolve(trial.config, structure="stack"))
+
+
+def _cogent(selection: Selection, seed: int) -> Iterator[Cell]:
+    for cell in _by_model(cogent_trial, (*_MAIN, "vector-nmn"), selection, seed):
+        yield cell
+        for kind in _QUESTION_TYPES if cell.column == "CoGenT-B" else ():
+            yield attrs.evolve(cell, column=f"B: {kind.replace('_', ' ')}", question_type=kind)
+
+
+def _features(selection: Selection, seed: int) -> Iterator[Cell]:
+    trials = {"cogent": cogent_trial, "closure": closure_trial}
+    possible: Sequence[str] = _ENCODERS
+    if selection.data:
+        possible = ("pretrained-grid", *["pretrained-objects"] * bool(selection.features))
+    for task in _among(selection.tasks, list(trials), "task"):
+        trial = trials[task](selection)
+        for name in selection.chosen(_MAIN):
+            for encoder in _among(selection.encoders, possible, "encoder"):
+                for cell in _seeing(trial, encoder, selection).cells(name, selection, seed):
+                    yield attrs.evolve(cell, row=f"{cell.row}, {encoder.replace('-', ' ')}")
+
+
+def _seeing(trial: Trial, encoder: str, selection: Selection) -> Trial:
+    """At the paper's scale the objects are the user's stored regions, and the grid is timm's."""
+    config = trial.config
+    if selection.data:
+        unstored = attrs.evolve(config, features=None, validation_features=None)
+        return trial._replace(config=unstored) if encoder == "pretrained-grid" else trial
+    if encoder == "trained-objects":
+        return trial._replace(detector=own_detector(config, selection))
+    if encoder == "pretrained-objects":
+        return trial._replace(detector=Path("clevr"))
+    grid: dict[str, object] = {"encoder": "cnn"}
+    if encoder == "pretrained-grid":
+        small = {"backbone": "resnet18.a1_in1k", "image_width": 240, "image_height": 160}
+        grid = {"encoder": "timm", "encoder_settings": small}
+    return Trial(config.updated(grid | {"domain_settings": {"images": True}}), trial.tests)
+
+
+def _among(given: Sequence[str], possible: Sequence[str], noun: str) -> Sequence[str]:
+    for name in given:
+        if name not in possible:
+            raise NeurosymError(f"this table has no {noun} {name!r}{suggestion(name, possible)}")
+    return given or possible
+
+
+def _on_closure(name: str, title: str, *usual: str, stacked: bool = False) -> Experiment:
+    return Experiment(
+        title=title,
+        corner="model",
+        cells=partial(_by_model, _stacked_trial if stacked else closure_trial, usual),
+        takes=_FILES,
+        means={"CLOSURE": CLOSURE_TESTS},
+        hidden=() if name == "closure" else CLOSURE_TESTS,
+        published=tmn_figures(name),
+    )
+
+
+TMN_TABLES = {
+    "closure": _on_closure(
+        "closure",
+        "CLOSURE: new compositions of known operations",
+        *(*_MAIN, "vector-nmn", "tmn-stack-steps", "tmn-tree-steps"),
+    ),
+    "libraries": _on_closure(
+        "libraries",
+        "TMN-Stack with each library of modules",
+        *("tmn-stack", "clevr-semantic", "clevr-random", "order"),
+        stacked=True,
+    ),
+    "tmn-ablations": _on_closure(
+        "tmn-ablations",
+        "From a Transformer to TMN-Stack",
+        *("transformer-pr", "transformer-vl", "transformer-vl-st", "tmn-stack"),
+        stacked=True,
+    ),
+    "depth": _on_closure(
+        "depth",
+        "Transformers of 12, 6 and 3 layers",
+        *(f"{name}{depth}" for name in _MAIN[:2] for depth in ("", "-6", "-3")),
+    ),
+    "cogent": Experiment(
+        title="CoGenT: new combinations of known colours and shapes",
+        corner="model",
+        cells=_cogent,
+        takes=("data", "features"),
+        published=tmn_figures("cogent"),
+    ),
+    "features": Experiment(
+        title="Visual features",
+        corner="model",
+        cells=_features,
+        takes=(*_FILES, "tasks", "encoders"),
+        means={"CLOSURE": CLOSURE_TESTS},
+        hidden=CLOSURE_TESTS,
+        published=tmn_figures("features"),
+    ),
+    "gqa": Experiment(
+        title="GQA and GQA-SGL",
+        corner="model",
+        cells=partial(_by_model, gqa_trial, _MAIN),
+        takes=_FILES,
+        means={"GQA-SGL": list(SGL_TESTS)},
+        published=tmn_figures("gqa"),
+    ),
+}

@@ -1,0 +1,142 @@
+"""A folder of runs and scores, named by their content so that none is made twice."""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import attrs
+
+from neurosym.data.examples import Example, Invalid
+from neurosym.data.images import list_images
+from neurosym.data.metrics import Scores
+from neurosym.experiments.cells import Cell, Learned, Test
+from neurosym.pipeline.config import TrainConfig
+from neurosym.pipeline.loading import find_checkpoint, load
+from neurosym.pipeline.model import Model
+from neurosym.pipeline.registries import Registries
+from neurosym.pipeline.trainer import train
+from neurosym.support.conversion import convert, plain
+from neurosym.support.errors import NeurosymError, located
+from neurosym.support.progress import log
+from neurosym.support.reading import read_versioned
+from neurosym.support.settings import construct, declared_settings
+from neurosym.support.writing import write_json
+from neurosym.training.run import Run
+
+FORMAT_VERSION = 1
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """``seconds`` is the time to train and test; a model that is already trained takes less."""
+
+    format_version: int = FORMAT_VERSION
+    accuracy: float
+    by_type: dict[str, float]
+    examples: int
+    seed: int
+    seconds: float
+    run: str
+
+
+@attrs.frozen
+class Workbench:
+    folder: Path
+    device: str | None
+    registries: Registries
+
+    def measure(self, cell: Cell, seed: int) -> Result:
+        """``seed`` draws a generated test set."""
+        parts = [
+            each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
+        ]
+        path = self.folder / "cells" / f"{_digest([*parts, seed, _fingerprint(cell.test)])}.json"
+        if path.exists():
+            data = read_versioned(path, FORMAT_VERSION)
+            with located(path):
+                return convert(data, Result)
+
+        log(f"{cell.row}, {cell.column}, seed {seed}")
+        started = time.perf_counter()
+        start = self._trained(cell.pretraining) if cell.pretraining else None
+        run = self._trained(cell.model, start)
+        scores = self._score(self._load(run), cell, seed)
+        if scores.errors:
+            raise NeurosymError(scores.errors[0], at=cell.row)
+        result = Result(
+            accuracy=scores.accuracy,
+            by_type={name: tally.accuracy for name, tally in scores.by_type.items()},
+            examples=scores.overall.total,
+            seed=seed,
+            seconds=round(time.perf_counter() - started, 1),
+            run=run.name,
+        )
+        write_json(path, plain(result))
+        return result
+
+    def _score(self, model: Model, cell: Cell, seed: int) -> Scores:
+        if cell.detector and model.encoder.image_size is None:
+            model.encoder = self._load(self._trained(cell.detector)).encoder
+        domain = self.registries.domains[model.spec.domain.kind]
+        settings = {**model.spec.domain.settings, **cell.test.changes}
+        if "images" in declared_settings(domain):
+            settings["images"] = model.encoder.image_size is not None
+        model.domain = construct(domain, settings)
+        return model.evaluate(_examples(model, cell.test, seed))
+
+    def _load(self, run: Path) -> Model:
+        return load(run, device=self.device, registries=self.registries)
+
+    def _trained(self, model: Learned, start: Path | None = None) -> Path:
+        if isinstance(model, Path):
+            return model
+        words = Path(model.routine or model.library).stem, model.task or ""
+        label = re.sub(r"[^\w-]+", "_", "-".join(filter(None, words)))
+        name = f"{label}-{_digest([self._identity(model), start and start.name])}"
+        run = self.folder / "runs" / name
+        if (state := Run(run)).step < model.steps or state.score_pending:
+            config = attrs.evolve(model, init_from=start)
+            train(config, run, resume=True, device=self.device, registries=self.registries)
+        return run
+
+    def _identity(self, model: Learned) -> object:
+        """A config's fields that differ from the defaults, and a user's routine or library."""
+        if isinstance(model, Path):
+            return find_checkpoint(model, self.registries).manifest
+        usual = attrs.asdict(TrainConfig())
+        fields = {key: value for key, value in attrs.asdict(model).items() if value != usual[key]}
+        files = [Path(name) for name in (model.routine, model.library) if name]
+        return fields | {str(path): _contents(path) for path in files if path.is_file()}
+
+
+def _examples(model: Model, test: Test, seed: int) -> Iterable[Example | Invalid]:
+    if (files := test.files) is None:
+        return model.domain.generate(model.language, "test", seed, test.size)
+    examples = model.read(
+        files.questions, scenes=files.scenes, images=files.images, features=files.features
+    )
+    if not test.even_only:
+        return examples
+    return (each for each in examples if re.search(r"[02468]\.\w+$", each.id))
+
+
+def _fingerprint(test: Test) -> list[object]:
+    """It covers the questions, or where there are none, the images."""
+    paths: Iterable[Path] = ()
+    if test.files and test.files.questions:
+        paths = [test.files.questions]
+    elif test.files and test.files.images:
+        paths = list_images(test.files.images)
+    return [plain(test), *map(_contents, paths)]
+
+
+def _contents(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:12]

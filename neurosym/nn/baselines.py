@@ -1,0 +1,76 @@
+"""The plain Transformers that Yamada et al. (2022) compare TMNs with.
+
+One sequence holds the head token, the visual tokens and a text: the question or the program.
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from neurosym.engine.module import Call, ModuleSpec, Shortcuts
+from neurosym.engine.vocabulary import NO_WORD
+from neurosym.nn.layers import EncoderLayer, Norm
+from neurosym.nn.positions import sine_positions
+from neurosym.nn.tmn import Workspace
+from neurosym.support.bounds import require_positive
+
+_THREADS = 8  # any later ones share the last embedding
+
+
+class Reading(NamedTuple):
+    workspace: Tensor
+    visible: Tensor
+
+
+class TextWorkspace(nn.Module):
+    """The stem: a TMN's workspace, then a token for each row of ``"words"`` and ``"threads"``."""
+
+    def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
+        super().__init__()
+        self.visual = Workspace(spec, features=features, width=width, slots=slots)
+        self.words = nn.Embedding(len(spec.vocabulary.words), width, padding_idx=NO_WORD)
+        self.threads = nn.Embedding(_THREADS, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, call: Call) -> Reading:
+        visual, words = self.visual(call).workspace, call.input("words")
+        threads = call.input("threads").clamp(max=_THREADS - 1)
+        text = self.words(words).sum(2) + self.threads(threads)
+        _, length, width = text.shape
+        text = self.norm(text + 2 * sine_positions(length, width, like=text, base=100.0))
+        visible = F.pad(words[..., 0] != NO_WORD, (visual.shape[1], 0), value=True)
+        if call.has_input("mask"):
+            visible = visible & F.pad(call.input("mask").bool(), (1, text.shape[1]), value=True)
+        return Reading(torch.cat([visual, text], dim=1), visible)
+
+
+class PlainLayers(Shortcuts):
+    """Encoder layers over the whole sequence. They are told nothing of the step that they run."""
+
+    def __init__(
+        self,
+        spec: ModuleSpec,
+        *,
+        width: int = 64,
+        heads: int = 4,
+        depth: int = 12,
+        feed_forward: int = 0,
+        dropout: float = 0.0,
+        norm: Norm = "pre",
+    ) -> None:
+        super().__init__()
+        require_positive(depth=depth)
+        self.layers = nn.ModuleList(
+            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm)
+            for _ in range(depth)
+        )
+
+    def forward(self, call: Call, *earlier: Tensor) -> Tensor:
+        tokens, visible = earlier[0] if earlier else call.input("workspace"), call.input("visible")
+        *inner, last = self.layers
+        for layer in inner:
+            tokens = layer(tokens, visible, keep=tokens.shape[1]).tokens
+        done: Tensor = last(tokens, visible, keep=call.tokens_read or tokens.shape[1]).tokens
+        return done
