@@ -21,7 +21,7 @@ from neurosym.support.settings import require_known
 PUBLISHED = ", published"
 """A row whose name is another's and this is shown right under that one."""
 
-_ALWAYS_TAKEN = "models", "also", "seeds", "steps", "settings", "test_size"
+_ALWAYS_TAKEN = "models", "also", "seeds", "steps", "batch_size", "settings", "test_size"
 
 
 @attrs.frozen(kw_only=True)

@@ -25,6 +25,7 @@ class Selection:
         holdouts: Numbers of ART glyphs that only testing sees.
         seeds: Each cell is measured once for each.
         steps: Train every model for this many steps, in place of its preset's.
+        batch_size: The same, for the examples in a step.
         settings: For every model's module kinds that take them, such as heads=8.
         test_size: The most generated examples to test on.
         data: For the TMN tables, the download of CLEVR, CoGenT or GQA, which selects the paper's
@@ -44,6 +45,7 @@ class Selection:
     holdouts: tuple[int, ...] = ()
     seeds: tuple[int, ...] = (0,)
     steps: int | None = None
+    batch_size: int | None = None
     settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     test_size: int = attrs.field(default=1000, validator=within(1))
     data: Path | None = None
@@ -55,5 +57,8 @@ class Selection:
         return [*(self.models or usual), *self.also]
 
     def apply(self, config: TrainConfig, seed: int) -> TrainConfig:
-        changes = {"seed": seed, "steps": self.steps or config.steps, "settings": self.settings}
-        return config.updated(changes)
+        size = {
+            "steps": self.steps or config.steps,
+            "batch_size": self.batch_size or config.batch_size,
+        }
+        return config.updated(size | {"seed": seed, "settings": self.settings})

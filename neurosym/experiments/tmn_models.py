@@ -15,7 +15,8 @@ class Row(NamedTuple):
 
 
 _STACK = {"structure": "stack"}
-_WORDS = {"library": "transformer", "structure": "last", "text": "question"}
+# Passes over texts of like length need less padding.
+_WORDS = {"library": "transformer", "structure": "last", "text": "question", "accumulate": 4}
 _PROGRAM = _WORDS | {"text": "program"}
 _EVERY_STEP = {"supervision": "steps", "settings": {"drift_penalty": 0.4}}
 

@@ -30,7 +30,7 @@ SGL_TESTS = {
     "choose": "choose_attr",
     "logical": "exist_and",
 }
-_DETECTOR_STEPS = 1200
+_DETECTOR_STEPS = 1000
 
 
 class Trial(NamedTuple):
@@ -41,9 +41,7 @@ class Trial(NamedTuple):
     detector: Learned | None = None
 
     def cells(self, name: str, selection: Selection, seed: int) -> Iterator[Cell]:
-        row, model = row_model(name, self.config)
-        if isinstance(model, TrainConfig):
-            model = selection.apply(model, seed)
+        row, model = row_model(name, selection.apply(self.config, seed))
         for column, test in self.tests.items():
             yield Cell(row=row, column=column, model=model, test=test, detector=self.detector)
 
@@ -51,7 +49,7 @@ class Trial(NamedTuple):
 def closure_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "CLEVR_v1.0")) is None:
         tasks = {"CLEVR": "clevr"} | {name: name for name in CLOSURE_TESTS}
-        return Trial(clevr_answers(), _generated(tasks, selection))
+        return Trial(_checked_briefly(clevr_answers(), selection), _generated(tasks, selection))
     val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=_store(selection, 1))
     tests = {"CLEVR": Test(files=val)}
     for name in CLOSURE_TESTS:
@@ -65,7 +63,7 @@ def closure_trial(selection: Selection) -> Trial:
 def cogent_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "CLEVR_CoGenT_v1.0")) is None:
         tests = _generated({"CoGenT-A": "cogent-a", "CoGenT-B": "cogent-b"}, selection)
-        config = attrs.evolve(clevr_answers(), task="cogent-a")
+        config = attrs.evolve(_checked_briefly(clevr_answers(), selection), task="cogent-a")
         return Trial(config, tests, own_detector(config, selection))
     tests = {}
     for place, condition in enumerate("AB", start=1):
@@ -78,8 +76,13 @@ def cogent_trial(selection: Selection) -> Trial:
 
 def gqa_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "GQA")) is None:
-        changes = {"library": "gqa-individual", "settings": {"drift_penalty": ""}}
-        config = gqa_graphs().updated(changes | {"supervision": "answer"})
+        config = _checked_briefly(gqa_graphs(), selection).updated(
+            {
+                "library": "gqa-individual",
+                "supervision": "answer",
+                "settings": {"drift_penalty": ""},
+            }
+        )
         return Trial(config, {"GQA": Test(size=selection.test_size)})
     if not selection.features:
         raise NeurosymError(
@@ -102,6 +105,10 @@ def own_detector(config: TrainConfig, selection: Selection) -> TrainConfig:
     return attrs.evolve(
         clevr_detector(), task=config.task, steps=steps, validation_size=checks, workers=0
     )
+
+
+def _checked_briefly(config: TrainConfig, selection: Selection) -> TrainConfig:
+    return attrs.evolve(config, validation_size=min(config.validation_size, selection.test_size))
 
 
 def _generated(tasks: Mapping[str, str], selection: Selection) -> dict[str, Test]:

@@ -27,11 +27,22 @@ class Reading(NamedTuple):
 class TextWorkspace(nn.Module):
     """The stem: a TMN's workspace, then a token for each row of ``"words"`` and ``"threads"``."""
 
-    def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
+    def __init__(
+        self,
+        spec: ModuleSpec,
+        *,
+        features: int,
+        width: int = 64,
+        slots: int = 0,
+        init_scale: float = 1.0,
+    ) -> None:
         super().__init__()
-        self.visual = Workspace(spec, features=features, width=width, slots=slots)
+        self.visual = Workspace(
+            spec, features=features, width=width, slots=slots, init_scale=init_scale
+        )
         self.words = nn.Embedding(len(spec.vocabulary.words), width, padding_idx=NO_WORD)
         self.threads = nn.Embedding(_THREADS, width)
+        nn.init.normal_(self.threads.weight, std=init_scale)
         self.norm = nn.LayerNorm(width)
 
     def forward(self, call: Call) -> Reading:
@@ -39,7 +50,8 @@ class TextWorkspace(nn.Module):
         threads = call.input("threads").clamp(max=_THREADS - 1)
         text = self.words(words).sum(2) + self.threads(threads)
         _, length, width = text.shape
-        text = self.norm(text + 2 * sine_positions(length, width, like=text, base=100.0))
+        positions = 2**0.5 * sine_positions(length, width, like=text, base=100.0)  # a word's size
+        text = self.norm(text + positions)
         visible = F.pad(words[..., 0] != NO_WORD, (visual.shape[1], 0), value=True)
         if call.has_input("mask"):
             visible = visible & F.pad(call.input("mask").bool(), (1, text.shape[1]), value=True)
@@ -59,11 +71,12 @@ class PlainLayers(Shortcuts):
         feed_forward: int = 0,
         dropout: float = 0.0,
         norm: Norm = "pre",
+        init_scale: float = 1.0,
     ) -> None:
         super().__init__()
         require_positive(depth=depth)
         self.layers = nn.ModuleList(
-            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm)
+            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm, init_scale)
             for _ in range(depth)
         )
 

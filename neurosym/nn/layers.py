@@ -28,7 +28,13 @@ class EncoderLayer(nn.Module):
     """Self-attention and a GELU feed-forward block. With ``norm="post"`` it is BERT's layer."""
 
     def __init__(
-        self, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm
+        self,
+        width: int,
+        heads: int,
+        feed_forward: int,
+        dropout: float,
+        norm: Norm,
+        init_scale: float = 1.0,
     ) -> None:
         super().__init__()
         check_attention(width, heads, dropout)
@@ -43,6 +49,9 @@ class EncoderLayer(nn.Module):
         self.expand = nn.Linear(width, feed_forward)
         self.contract = nn.Linear(feed_forward, width)
         self.feed_forward_norm = nn.LayerNorm(width)
+        with torch.no_grad():
+            for weight in (*self.mix.parameters(), *self.contract.parameters()):
+                weight.mul_(init_scale)
 
     def forward(
         self, tokens: Tensor, mask: Tensor | None = None, *, keep: int, weights: bool = False

@@ -30,13 +30,21 @@ class Workspace(nn.Module):
     by which a merging module can tell that two branches' tokens are the same object.
     """
 
-    def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
+    def __init__(
+        self,
+        spec: ModuleSpec,
+        *,
+        features: int,
+        width: int = 64,
+        slots: int = 0,
+        init_scale: float = 1.0,
+    ) -> None:
         super().__init__()
         require_positive(features=features, width=width)
         require_within("slots", slots, 0)
         self.project = nn.Linear(features, width)
         self.norm = nn.LayerNorm(width)
-        self.slots = nn.Parameter(torch.randn(slots, width) / 2) if slots else None
+        self.slots = nn.Parameter(torch.randn(slots, width) * init_scale / 2) if slots else None
 
     def forward(self, call: Call) -> Start:
         features = call.input("features")
@@ -74,6 +82,8 @@ class TransformerModule(Shortcuts):
 
     Args:
         feed_forward: The feed-forward block's width; 0 means twice ``width``.
+        init_scale: Scales what an untrained layer adds to a token. With little, the features
+            survive a long program, and a loss on the answer alone reaches its first steps.
         drift_penalty: Under step supervision, the weight of a loss on the squared distance from
             the starting workspace. A module then leaves its result and no trace of itself, so
             another can read its output even if the two never met in training.
@@ -89,6 +99,7 @@ class TransformerModule(Shortcuts):
         feed_forward: int = 0,
         dropout: float = 0.0,
         norm: Norm = "pre",
+        init_scale: float = 1.0,
         drift_penalty: float = 0.0,
     ) -> None:
         super().__init__()
@@ -101,7 +112,7 @@ class TransformerModule(Shortcuts):
         merges = spec.max_inputs > 1
         self.segments = nn.Parameter(torch.randn(spec.max_inputs, width) / 2) if merges else None
         self.layers = nn.ModuleList(
-            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm)
+            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm, init_scale)
             for _ in range(layers)
         )
 

@@ -22,9 +22,19 @@ class Start(NamedTuple):
 class FeatureMap(nn.Module):
     """The stem: a TMN's visual tokens, in the shape that the ``"features"`` have."""
 
-    def __init__(self, spec: ModuleSpec, *, features: int, width: int = 64, slots: int = 0) -> None:
+    def __init__(
+        self,
+        spec: ModuleSpec,
+        *,
+        features: int,
+        width: int = 64,
+        slots: int = 0,
+        init_scale: float = 1.0,
+    ) -> None:
         super().__init__()
-        self.visual = Workspace(spec, features=features, width=width, slots=slots)
+        self.visual = Workspace(
+            spec, features=features, width=width, slots=slots, init_scale=init_scale
+        )
 
     def forward(self, call: Call) -> Start:
         tokens = self.visual(call).workspace[:, 1:]

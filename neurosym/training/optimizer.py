@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from neurosym.training.freezing import Frozen
-from neurosym.training.muon import Muon
 from neurosym.training.recipe import Recipe
+from neurosym.training.soap import Soap
 
 
 class Optimizer:
@@ -19,18 +19,22 @@ class Optimizer:
         # Small gradients would vanish in float16.
         self._scaler = torch.GradScaler(device.type, enabled=recipe.precision == "float16")
         weights = self._weights.values()
-        linear = {each.weight for each in model.modules() if isinstance(each, nn.Linear)}
-        for_muon = linear if recipe.optimizer == "muon" else set()
+        linear = {
+            each.weight for each in model.modules() if isinstance(each, nn.Linear | nn.Conv2d)
+        }
+        for_soap = linear if recipe.optimizer == "soap" else set()
         adam = torch.optim.AdamW(
-            [{"params": [each for each in weights if each.ndim > 1 and each not in for_muon]}],
+            [{"params": [each for each in weights if each.ndim > 1 and each not in for_soap]}],
             betas=(0.9, recipe.beta2),
             weight_decay=recipe.weight_decay,
             fused=True,
         )
         vectors = [each for each in weights if each.ndim <= 1]
         adam.add_param_group({"params": vectors, "weight_decay": 0.0})
-        muon = Muon([each for each in weights if each in for_muon], recipe.weight_decay)
-        self._rules = {each: muon if each in for_muon else adam for each in weights}
+        soap = Soap(
+            [each for each in weights if each in for_soap], recipe.beta2, recipe.weight_decay
+        )
+        self._rules = {each: soap if each in for_soap else adam for each in weights}
 
     def clear(self) -> None:
         # An unused module's gradient must be None: momentum keeps it moving on a zero one.

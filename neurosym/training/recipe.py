@@ -12,14 +12,15 @@ Precision: TypeAlias = Literal["float32", "bfloat16", "float16"]
 
 @attrs.frozen(kw_only=True)
 class Recipe:
-    """An optimiser, with a learning rate that rises and then falls linearly.
+    """An optimiser, with a learning rate that rises, holds and falls linearly.
 
     Attributes:
         steps: Optimiser steps in all.
         batch_size: Examples in a step, however many processes share them.
-        optimizer: With muon, that takes the linear layers' matrices, and AdamW the rest.
+        optimizer: With soap, that takes the linear and convolutional layers, and AdamW the rest.
         learning_rate: The peak rate.
         warmup: The fraction of the steps over which the rate rises.
+        hold: The fraction of the steps after which it begins to fall, if not straight away.
         weight_decay: Decoupled decay, of matrices only.
         beta2: The decay of Adam's second moment.
         clip: The largest gradient norm, or 0 for no limit.
@@ -40,9 +41,10 @@ class Recipe:
 
     steps: int = attrs.field(default=1000, validator=within(1))
     batch_size: int = attrs.field(default=64, validator=within(1))
-    optimizer: Literal["adamw", "muon"] = "adamw"
+    optimizer: Literal["adamw", "soap"] = "adamw"
     learning_rate: float = attrs.field(default=1e-3, validator=within(0))
     warmup: float = attrs.field(default=0.05, validator=within(0, 1))
+    hold: float = attrs.field(default=0.0, validator=within(0, 1))
     weight_decay: float = attrs.field(default=0.0, validator=within(0))
     beta2: float = attrs.field(default=0.999, validator=within(0, 1))
     clip: float = attrs.field(default=1.0, validator=within(0))
@@ -63,4 +65,5 @@ class Recipe:
         rising = self.warmup * self.steps
         if step + 1 <= rising:
             return self.learning_rate * (step + 1) / rising
-        return self.learning_rate * min(1.0, (self.steps - step) / (self.steps - rising))
+        falling = max(1.0, self.steps - max(rising, self.hold * self.steps))
+        return self.learning_rate * min(1.0, (self.steps - step) / falling)

@@ -42,13 +42,14 @@ def has_closure_composition(program):
     return any(name.startswith("same_") for name in names) and (merges or "relate" in names)
 
 
-def test_no_training_program_has_a_closure_composition(clevr):
-    config = ns.load_config("clevr-objects")
+@pytest.mark.parametrize("preset", ["clevr-objects", "clevr-answers"])
+def test_no_training_program_has_a_closure_composition(clevr, preset):
+    config = ns.load_config(preset)
     assert (config.task, config.questions, config.data) == (None, None, None)
     make = ns.Registries().domains["clevr"]
     domain = make(**config.domain_settings)
-    stream = domain.stream(clevr, config.seed)
-    examples = [each for step in range(30) for each in stream(step, config.batch_size)]
+    stream = domain.curriculum(clevr, 0, 30) if config.curriculum else domain.stream(clevr, 0)
+    examples = [each for step in range(30) for each in stream(step, 48)]
     examples += domain.generate(clevr, "validation", config.seed, 500)
     assert not any(has_closure_composition(each.program) for each in examples)
     assert {s.operation for each in examples for s in each.program.steps} == {
@@ -150,3 +151,15 @@ def test_cogent_swaps_the_colours_of_cubes_and_cylinders(tmp_path):
             for each in scene["objects"]:
                 colours[each["shape"]].add(each["color"])
         assert colours == {"cube": cubes, "cylinder": cylinders, "sphere": dull | bright}
+
+
+def test_a_questions_text_names_its_arguments_and_tells_its_program_apart(generated):
+    synonyms = {"big": "large", "tiny": "small", "shiny": "metal", "matte": "rubber"}
+    synonyms |= {"block": "cube", "ball": "sphere"}
+    meanings = defaultdict(set)
+    for each in generated[0]:
+        words = [word.removesuffix("s") for word in each["question"].lower()[:-1].split()]
+        arguments = Counter(value for step in each["program"] for value in step["value_inputs"])
+        assert arguments <= Counter(synonyms.get(word, word) for word in words)
+        meanings[each["question"]].add(json.dumps(each["program"]))
+    assert {len(programs) for programs in meanings.values()} == {1}

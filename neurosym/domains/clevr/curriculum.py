@@ -10,15 +10,16 @@ from neurosym.data.examples import Example
 from neurosym.data.streams import shuffled_place
 from neurosym.domains.clevr.generator import Difficulty
 from neurosym.domains.clevr.supply import Supply
+from neurosym.support.conversion import convert
+from neurosym.support.reading import read_toml
+from neurosym.support.resources import data_folder
 
-# Each lasts until this part of the run is done.
-_LESSONS = {
-    0.08: Difficulty(phrases=4, filters=2, objects=6),
-    0.35: Difficulty(phrases=8, filters=1, objects=6),
-    0.55: Difficulty(filters=2, objects=7),
-    1.00: Difficulty(),
-}
-_LESSON_SIZE = 128_000
+_LARGEST_LESSON = 80_000
+
+
+@attrs.frozen(kw_only=True)
+class _Lesson(Difficulty):
+    until: float
 
 
 @attrs.frozen
@@ -34,17 +35,22 @@ class Curriculum:
     steps: int
 
     def __call__(self, step: int, size: int) -> Sequence[Example]:
-        ends = [round(done * self.steps) for done in _LESSONS]
-        lesson = bisect.bisect(ends, step, hi=len(ends) - 1)
-        start, end = [0, *ends][lesson : lesson + 2]
-        difficulty = list(_LESSONS.values())[lesson]
-        batches = max(1, min(end - start, _LESSON_SIZE // size))
-        number = shuffled_place(step - start, batches, self.seed)
-        return _batch(attrs.evolve(self.supply, difficulty=difficulty), number, size)
+        ends = [round(lesson.until * self.steps) for lesson in _lessons()]
+        index = bisect.bisect(ends, step, hi=len(ends) - 1)
+        start, end = [0, *ends][index : index + 2]
+        batches = max(1, min(end - start, _LARGEST_LESSON // size))
+        return _batch(self.supply, index, shuffled_place(step - start, batches, self.seed), size)
 
 
-@functools.lru_cache(maxsize=4096)
-def _batch(supply: Supply, number: int, size: int) -> list[Example]:
+@functools.cache
+def _lessons() -> list[_Lesson]:
+    path = data_folder("programs") / "clevr" / "curriculum.toml"
+    return convert(read_toml(path)["lessons"], list[_Lesson])
+
+
+@functools.lru_cache(maxsize=1024)
+def _batch(supply: Supply, lesson: int, number: int, size: int) -> list[Example]:
     """Sorted by length, so that the parts of an accumulated step need little padding."""
-    examples = supply.examples(f"lesson {supply.difficulty} batch {number}", size)
+    supply = attrs.evolve(supply, difficulty=_lessons()[lesson])
+    examples = supply.examples(f"lesson {lesson} batch {number}", size)
     return sorted(examples, key=lambda each: len(each.program or ()))

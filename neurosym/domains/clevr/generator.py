@@ -19,12 +19,21 @@ from neurosym.language.program import Program
 _TRIES_A_QUESTION = 10
 
 
-class Difficulty(NamedTuple):
-    """The most steps of a template, filters of a noun phrase and objects. CLEVR's by default."""
+@attrs.frozen(kw_only=True)
+class Difficulty:
+    """CLEVR's by default.
+
+    Attributes:
+        phrases: The most steps of a template.
+        filters: The most filters of a noun phrase.
+        objects: The most objects of a scene.
+        weights: For some families, in place of their own.
+    """
 
     phrases: int = sys.maxsize
     filters: int = len(ATTRIBUTES)
     objects: int = MOST_OBJECTS
+    weights: dict[str, int] = attrs.field(factory=dict, hash=False)
 
     @property
     def many(self) -> int:
@@ -65,7 +74,7 @@ def generate_scenes(
     A question's answer is drawn before its details are. An order that one scene cannot fill waits
     for a later one, so hard answers are as frequent as easy ones.
     """
-    families = _within(families, difficulty.phrases)
+    families = _within(families, difficulty)
     waiting = deque(_draw_order(families, difficulty.many, rng) for _ in range(questions))
     while True:
         scene = sample(rng)
@@ -90,12 +99,12 @@ def generate_scenes(
             yield scene, list(asked.values())
 
 
-def _within(families: Sequence[Family], longest: int) -> Sequence[Family]:
+def _within(families: Sequence[Family], difficulty: Difficulty) -> Sequence[Family]:
     """Their short templates, or all if none is short."""
     short = [
-        attrs.evolve(family, templates=templates)
+        Family(family.name, difficulty.weights.get(family.name, family.weight), templates)
         for family in families
-        if (templates := [each for each in family.templates if len(each) <= longest])
+        if (templates := [each for each in family.templates if len(each) <= difficulty.phrases])
     ]
     return short or families
 

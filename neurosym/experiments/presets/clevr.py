@@ -26,16 +26,17 @@ def clevr_objects() -> TrainConfig:
 def clevr_answers() -> TrainConfig:
     """A small tree TMN on object tokens that learns from answers alone, as the paper's does."""
     return TrainConfig(
-        settings={"width": 48, "heads": 2, "slots": 10},
+        settings={"width": 48, "heads": 4, "slots": 10, "init_scale": 0.2},
         curriculum=True,
-        steps=2000,
-        batch_size=128,
-        optimizer="muon",
-        learning_rate=1e-2,
+        steps=1400,
+        batch_size=384,
+        optimizer="soap",
+        learning_rate=4e-3,
         warmup=0.02,
+        hold=0.75,
         beta2=0.98,
         weight_decay=0.05,
-        validate_every=1000,
+        validate_every=1400,
         validation_size=1000,
         threads=1,
     )

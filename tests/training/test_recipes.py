@@ -1,0 +1,71 @@
+"""SOAP, the schedule and the curriculum, which together let a network learn from answers alone."""
+
+import json
+from statistics import fmean
+
+import pytest
+import torch
+
+import neurosym as ns
+from neurosym.training.learner import Learner
+from neurosym.training.soap import Soap
+
+
+def test_soap_gets_far_nearer_than_adam_on_a_skewed_problem():
+    torch.manual_seed(0)
+    rotation = torch.linalg.qr(torch.randn(12, 12)).Q
+    inputs = torch.randn(200, 12) * torch.logspace(0, -1.5, 12) @ rotation
+    truth = torch.randn(12, 12) / 10
+
+    def error(optimizer_of):
+        weight = torch.nn.Parameter(torch.zeros_like(truth))
+        optimizer = optimizer_of([weight])
+        for step in range(300):
+            optimizer.zero_grad()
+            (inputs @ (weight - truth).T).square().sum().backward()
+            optimizer.param_groups[0]["lr"] = 0.02 * (1 - step / 300)
+            optimizer.step()
+        return (weight - truth).norm().item()
+
+    assert error(lambda weights: Soap(weights, 0.98, 0.0)) < error(torch.optim.Adam) / 4
+
+
+def test_soap_and_the_curriculum_resume_to_the_same_weights(tiny_config, tmp_path, monkeypatch):
+    changes = {"optimizer": "soap", "curriculum": True, "supervision": "answer", "steps": 22}
+    config = tiny_config.updated(changes | {"library": "shared", "validate_every": 11})
+    ns.train(config, tmp_path / "whole", device="cpu")
+
+    def learn(self, batches, step, usual=Learner.learn):
+        if step == 13:
+            raise KeyboardInterrupt
+        return usual(self, batches, step)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Learner, "learn", learn)
+        ns.train(config, tmp_path / "cut", device="cpu")
+    ns.train(config, tmp_path / "cut", resume=True, device="cpu")
+    last = "checkpoints/step-0000022/network.safetensors"
+    assert (tmp_path / "cut" / last).read_bytes() == (tmp_path / "whole" / last).read_bytes()
+
+
+def test_the_rate_rises_holds_and_falls(tiny_config, tmp_path):
+    schedule = {"steps": 8, "warmup": 0.25, "hold": 0.5, "learning_rate": 0.004}
+    ns.train(tiny_config.updated(schedule | {"log_every": 1, "validate_every": 8}), tmp_path)
+    lines = map(json.loads, (tmp_path / "metrics.jsonl").read_text().splitlines())
+    rates = [1000 * each["learning_rate"] for each in lines if "learning_rate" in each]
+    assert rates == pytest.approx([2, 4, 4, 4, 4, 3, 2, 1])
+
+
+def test_the_curriculum_grows_to_clevrs_own_difficulty(clevr):
+    domain = ns.Registries().domains["clevr"]()
+    lessons = domain.curriculum(clevr, 0, 100)
+    first, middle, last = (lessons(step, 200) for step in (0, 50, 99))
+    usual = domain.generate(clevr, "test", 0, 200)
+    lengths = [fmean(len(e.program) for e in each) for each in (first, middle, last, usual)]
+    assert lengths[0] < 5 < lengths[1] < lengths[2] == pytest.approx(lengths[3], abs=1.5)
+    assert [max(len(e.scene.objects) for e in each) for each in (first, middle, last)] == [4, 6, 10]
+
+
+def test_a_curriculum_is_refused_with_files(cli, dataset, tmp_path):
+    result = cli("train", "clevr-answers", *dataset.flags, "--out", tmp_path / "run", expect=2)
+    assert "--no-curriculum" in result.err
