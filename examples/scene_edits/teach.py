@@ -64,6 +64,7 @@ def teach(out: Path, steps: int, scenes: int) -> None:
             "init_from": "clevr",
             "freeze": ["inherited"],
             "settings": {"drift_penalty": 0},  # an edit has to leave a trace in the workspace
+            "optimizer": "soap",
             "steps": steps,
             "validation_size": 200,
             "workers": 0,

@@ -42,7 +42,7 @@ def test_an_own_primitive_learns_and_is_explained_through_its_plugin(
 
 
 def test_the_shipped_model_learns_edits_and_keeps_its_old_answers(script, percentage):
-    out = script("scene_edits/teach.py", "--steps", 100, "--scenes", 100)
-    assert percentage(out, "questions about edits") > 75
+    out = script("scene_edits/teach.py", "--steps", 350, "--scenes", 300)
+    assert percentage(out, "questions about edits") > 85
     kept, total = re.search(r"keep their answers: (\d+) of (\d+)", out).groups()
     assert kept == total != "0"
