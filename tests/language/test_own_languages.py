@@ -126,3 +126,12 @@ def test_registries_are_independent_and_strict():
         registries.structures.add("Tree", list)
     with pytest.raises(ns.NeurosymError, match="did you mean stack"):
         registries.structures["stak"]
+
+
+def test_a_language_without_a_grammar_reads_nested_calls(tmp_path):
+    (path := tmp_path / "steps.toml").write_text(
+        'types.N = {}\noperations.zero.output = "N"\n'
+        'operations.add = { inputs = ["N", "N"], output = "N" }'
+    )
+    program = ns.load_language(path).parse("z = zero(); add(add(z, z), z)")
+    assert str(program) == "s0 = zero(); s1 = add(s0, s0); s2 = add(s1, s0)"
