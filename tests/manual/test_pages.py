@@ -35,15 +35,13 @@ def files(tmp_path_factory):
     images = sorted((made / "images").iterdir())
     shutil.copy(images[0], folder / "photo.png")
     shutil.copy(made / "scenes.json", folder)
-    questions = json.loads((made / "questions.json").read_text())["questions"]
-    (folder / "questions.json").write_text(
-        json.dumps([each | {"question": "what?"} for each in questions])
-    )
+    shutil.copy(made / "questions.json", folder)
     (download / "questions").mkdir(parents=True)
     for split in ("train", "val"):
         shutil.copy(folder / "questions.json", download / f"questions/CLEVR_{split}_questions.json")
         store = "--encoder", "cnn", "--out", str(folder / f"{split}.store")
         assert main(["features", str(made / "images"), *store]) == 0
+    shutil.copy(ROOT / "programs/mareo.routine", folder / "mine.routine")
     write_gqa(folder)
     return folder
 
@@ -69,7 +67,7 @@ def tiny_training(monkeypatch):
     train = ns.train
 
     def shrunk(config, *arguments, **options):
-        changes = {"steps": 1, "batch_size": 2, "validation_size": 2, "workers": 0}
+        changes = {"steps": 1, "batch_size": 4, "validation_size": 2, "workers": 0}
         if config.settings.get("width", 0) > 64:
             changes["settings"] = {"width": 24, "feed_forward": 24}
         if config.domain == "svrt":
@@ -84,6 +82,10 @@ def tiny_training(monkeypatch):
 def test_its_code_runs_and_its_links_lead_somewhere(page, files, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
     text, names = page.read_text(), {"__name__": "manual"}
+    for name, content in re.findall(
+        r"Save this as `(.*?)`:\n\n```\w*\n(.*?)^```", text, re.S | re.M
+    ):
+        Path(name).write_text(content)
     for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M):
         if kind == "python":
             exec(compile(code, str(page), "exec"), names)
