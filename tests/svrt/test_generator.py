@@ -17,7 +17,7 @@ def pictures(task, label, count, scale=1.0):
 
 
 def mean_width(task, scale):
-    masks = np.concatenate([picture.masks for picture in pictures(task, 0, 40, scale)])
+    masks = np.concatenate(pictures(task, 0, 40, scale))
     return masks.any(axis=1).sum(axis=1).mean()
 
 
@@ -28,24 +28,21 @@ def test_the_two_groups_share_out_the_first_23_tasks():
 
 @every_task
 @pytest.mark.parametrize("label", [0, 1])
-def test_pictures_are_black_loops_on_white(task, label):
+def test_pictures_are_closed_loops_inside_the_frame(task, label):
     for picture in pictures(task, label, 3):
-        ink = picture.pixels == 0
-        assert (picture.pixels.shape, picture.pixels.dtype) == ((128, 128), np.uint8)
-        assert set(np.unique(picture.pixels)) == {0, 255}
-        assert picture.masks.dtype == bool
-        assert np.array_equal(picture.masks.any(axis=0), ink)
+        ink = picture.any(axis=0)
+        assert (ink.shape, picture.dtype) == ((128, 128), bool)
         assert ink[1:-1, 1:-1].sum() == ink.sum()
-        for mask in picture.masks:
+        for mask in picture:
             assert ndimage.label(mask, EIGHT_WAYS)[1] == 1
             assert ndimage.binary_fill_holes(mask).sum() > mask.sum()
         if (task, label) not in TOUCHING:
-            assert ndimage.label(ink, EIGHT_WAYS)[1] == len(picture.masks)
+            assert ndimage.label(ink, EIGHT_WAYS)[1] == len(picture)
 
 
 def test_lines_are_as_thin_as_the_originals():
     """In the original task 1, 14% of black pixels have more than two black neighbours."""
-    inks = [picture.pixels == 0 for picture in pictures(1, 0, 40)]
+    inks = [picture.any(axis=0) for picture in pictures(1, 0, 40)]
     neighbours = [ndimage.convolve(ink.astype(int), EIGHT_WAYS)[ink] - 1 for ink in inks]
     assert (np.concatenate(neighbours) > 2).mean() == pytest.approx(0.14, abs=0.02)
 
@@ -53,13 +50,13 @@ def test_lines_are_as_thin_as_the_originals():
 @every_task
 def test_the_seed_decides_the_picture(task):
     first, again, other = (draw(task, 1, np.random.default_rng(seed)) for seed in (0, 0, 1))
-    assert np.array_equal(first.masks, again.masks)
-    assert not np.array_equal(first.pixels, other.pixels)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 @pytest.mark.parametrize("label", [0, 1])
 def test_masks_come_in_any_order(label):
-    largest = [picture.masks.sum(axis=(1, 2)).argmax() for picture in pictures(9, label, 60)]
+    largest = [picture.sum(axis=(1, 2)).argmax() for picture in pictures(9, label, 60)]
     assert np.bincount(largest, minlength=3).min() >= 10
 
 
@@ -72,23 +69,9 @@ def test_scale_multiplies_sizes(task):
 @pytest.mark.parametrize("scale", [0.5, 1.5])
 def test_every_task_can_be_scaled(task, scale):
     (negative,), (positive,) = (pictures(task, label, 1, scale) for label in (0, 1))
-    assert len(negative.masks) == len(positive.masks)
+    assert len(negative) == len(positive)
 
 
 def test_shapes_too_large_to_fit_are_shrunk():
     (picture,) = pictures(7, 1, 1, scale=float("inf"))
-    assert len(picture.masks) == 6
-
-
-@pytest.mark.parametrize(
-    ("task", "label", "scale", "message"),
-    [
-        (24, 0, 1.0, "no task 24"),
-        (1, 2, 1.0, "0 or 1, not 2"),
-        (1, 0, 0.0, "at least 0.5"),
-        (1, 0, float("nan"), "at least 0.5"),
-    ],
-)
-def test_bad_arguments_are_named(task, label, scale, message):
-    with pytest.raises(ValueError, match=message):
-        draw(task, label, np.random.default_rng(0), scale=scale)
+    assert len(picture) == 6

@@ -227,7 +227,7 @@ def task_25(a, b):
 
 
 def read_label(task, picture):
-    blobs = sorted(map(Blob, picture.masks), key=lambda blob: blob.area)
+    blobs = sorted(map(Blob, picture), key=lambda blob: blob.area)
     return int(globals()[f"task_{task}"](*blobs))
 
 

@@ -1,22 +1,21 @@
 """An endless supply of scenes, each with questions whose answers are balanced."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 import attrs
 
+from neurosym.data.orders import UnfitError, filled_orders
 from neurosym.domains.clevr.descriptions import Descriptions
 from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
 from neurosym.domains.clevr.scene_sampler import MOST_OBJECTS
-from neurosym.domains.clevr.templates import Filling, UnfitError
+from neurosym.domains.clevr.templates import Filling
 from neurosym.language.language import Language
 from neurosym.language.program import Program
-
-_TRIES_A_QUESTION = 10
 
 
 @attrs.frozen(kw_only=True)
@@ -69,34 +68,21 @@ def generate_scenes(
     questions: int,
     difficulty: Difficulty,
 ) -> Iterator[tuple[Scene, list[Question]]]:
-    """Yield scenes with up to ``questions`` questions each.
+    """Yield scenes with up to ``questions`` questions each."""
 
-    A question's answer is drawn before its details are. An order that one scene cannot fill waits
-    for a later one, so hard answers are as frequent as easy ones.
-    """
-    families = _within(families, difficulty)
-    waiting = deque(_draw_order(families, difficulty.many, rng) for _ in range(questions))
-    while True:
+    def draw_scene() -> tuple[Scene, Descriptions]:
         scene = sample(rng)
-        described = Descriptions(scene, rng, difficulty.filters)
-        asked: dict[Program, Question] = {}
-        for _ in range(questions * _TRIES_A_QUESTION):
-            waiting.rotate()
-            order = waiting[0]
-            try:
-                filling = Filling(order.template, order.attributes, scene, described, rng)
-            except UnfitError:
-                continue
-            if (
-                order.accepts(filling.answer)
-                and (program := filling.program(language)) not in asked
-            ):
-                asked[program] = Question(program, filling.answer, order.family)
-                waiting[0] = _draw_order(families, difficulty.many, rng)
-                if len(asked) == questions:
-                    break
-        if asked:
-            yield scene, list(asked.values())
+        return scene, Descriptions(scene, rng, difficulty.filters)
+
+    def fill(order: _Order, seen: tuple[Scene, Descriptions]) -> Question:
+        filling = Filling(order.template, order.attributes, *seen, rng)
+        if not order.accepts(filling.answer):
+            raise UnfitError
+        return Question(filling.program(language), filling.answer, order.family)
+
+    draw_order = partial(_draw_order, _within(families, difficulty), difficulty.many, rng)
+    for (scene, _), asked in filled_orders(draw_scene, draw_order, fill, questions):
+        yield scene, asked
 
 
 def _within(families: Sequence[Family], difficulty: Difficulty) -> Sequence[Family]:

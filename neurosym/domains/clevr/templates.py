@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from neurosym.data.orders import UnfitError
 from neurosym.domains.clevr import semantics
 from neurosym.domains.clevr.descriptions import Choices, Descriptions
 from neurosym.domains.clevr.scene import ATTRIBUTES, DIRECTIONS, Scene
@@ -11,10 +12,6 @@ from neurosym.language.language import Language
 from neurosym.language.program import Program, Ref
 
 _RELATIONS = tuple(DIRECTIONS)
-
-
-class UnfitError(Exception):
-    """The choices made so far lead to no sensible question."""
 
 
 class _Selection(NamedTuple):

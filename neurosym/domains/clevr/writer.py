@@ -41,8 +41,8 @@ def write_dataset(
                 }
                 add_question({"question_index": asked, **image, **posed})
                 asked += 1
-            for kind, picture in zip(
-                ("images", "masks"), render(scene) if images else (), strict=False
-            ):
+            if not images:
+                continue
+            for kind, picture in zip(("images", "masks"), render(scene), strict=True):
                 (folder / kind).mkdir(exist_ok=True)
                 picture.save(folder / kind / name, compress_level=1)

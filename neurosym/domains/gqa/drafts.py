@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple, TypeVar, cast
 
+from neurosym.data.orders import UnfitError
 from neurosym.domains.gqa.official import official_term
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
 from neurosym.domains.gqa.scene_sampler import ATTRIBUTES, CATEGORIES, kinds_of
@@ -13,10 +14,6 @@ from neurosym.domains.gqa.terms import Term
 T = TypeVar("T")
 
 SIDES = {"hposition": ("left", "right"), "vposition": ("top", "bottom")}
-
-
-class UnfitError(Exception):
-    """The choices made so far lead to no good question on this scene."""
 
 
 class Phrase(NamedTuple):

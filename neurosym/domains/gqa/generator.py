@@ -1,12 +1,13 @@
 """An endless supply of scene graphs, each with questions whose answers are balanced."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from neurosym.data.answers import spell
-from neurosym.domains.gqa.drafts import SIDES, Draft, UnfitError
+from neurosym.data.orders import UnfitError, filled_orders
+from neurosym.domains.gqa.drafts import SIDES, Draft
 from neurosym.domains.gqa.metrics import structure_of
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
 from neurosym.domains.gqa.scene_sampler import (
@@ -22,8 +23,6 @@ from neurosym.domains.gqa.terms import assemble
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import ExecutionError
-
-_TRIES_A_QUESTION = 10
 
 ANSWERS = (
     *CATEGORIES,
@@ -67,33 +66,22 @@ def generate_scenes(
 ) -> Iterator[tuple[SceneGraph, list[Question]]]:
     """Yield scenes with up to ``questions`` questions each.
 
-    A question's template, and its yes or no, are drawn first. An order that one scene cannot fill
-    waits for a later one. Other answers are balanced by symmetry.
+    An order is a template, and its yes or no. Other answers are balanced by symmetry.
     """
-    waiting = deque(_draw_order(rng) for _ in range(questions))
-    while True:
-        scene = sample_scene(rng)
-        asked: dict[Program, Question] = {}
-        for _ in range(questions * _TRIES_A_QUESTION):
-            waiting.rotate()
-            template, wanted = waiting[0]
-            draft = Draft(scene, rng)
-            try:
-                text = template.ask(draft)
-            except (UnfitError, ExecutionError):
-                continue
-            if template.closed and draft.values[-1] != wanted:
-                continue
-            builder = language.builder()
-            assemble(draft.terms, builder)
-            if (program := builder.build()) not in asked:
-                answer = spell(draft.values[-1])
-                asked[program] = Question(text, draft.steps, program, answer, template)
-                waiting[0] = _draw_order(rng)
-                if len(asked) == questions:
-                    break
-        if asked:
-            yield scene, list(asked.values())
+
+    def fill(order: tuple[Template, bool], scene: SceneGraph) -> Question:
+        template, wanted = order
+        draft = Draft(scene, rng)
+        try:
+            text = template.ask(draft)
+        except ExecutionError:
+            raise UnfitError from None
+        if template.closed and draft.values[-1] != wanted:
+            raise UnfitError
+        assemble(draft.terms, builder := language.builder())
+        return Question(text, draft.steps, builder.build(), spell(draft.values[-1]), template)
+
+    return filled_orders(partial(sample_scene, rng), partial(_draw_order, rng), fill, questions)
 
 
 def _draw_order(rng: Random) -> tuple[Template, bool]:

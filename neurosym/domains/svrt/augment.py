@@ -6,12 +6,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosym.domains.svrt.canvas import SIDE
+
 Augmentation: TypeAlias = Literal["none", "flips", "affine"]
 Points: TypeAlias = NDArray[np.float32]
 """``(2, point)``: rows and columns."""
 
-SIZE = 128
-_LAST = SIZE - 1
+_LAST = SIDE - 1
 _TURN_CHANCE = 0.5
 _ZOOM = 0.1
 
@@ -46,4 +47,4 @@ def augment(
 def _placed(coordinates: Points, fraction: float) -> Points:
     """Shift by whole pixels, to that fraction of the room that is left in the frame."""
     from_edge: Points = np.rint(coordinates - coordinates.min())
-    return from_edge + int(fraction * (SIZE - from_edge.max()))
+    return from_edge + int(fraction * (SIDE - from_edge.max()))

@@ -13,7 +13,8 @@ from neurosym.data.examples import Arrays, Example
 from neurosym.data.folders import FolderDomain, write_folder
 from neurosym.data.ink import load_ink, resized
 from neurosym.data.noise import Noise, Pixels, own_rng
-from neurosym.domains.svrt.augment import SIZE, Augmentation, Points, augment
+from neurosym.domains.svrt.augment import Augmentation, Points, augment
+from neurosym.domains.svrt.canvas import SIDE
 from neurosym.domains.svrt.generator import LARGEST_SCALE, SMALLEST_SCALE, TASKS, draw
 from neurosym.language.language import Language
 from neurosym.support.bounds import require_positive, require_within
@@ -62,7 +63,7 @@ class Svrt(FolderDomain):
         require_within("zoom", zoom, 0.25, 8)
         self._tasks = tuple(map(_task, task.split(",")))
         self._samples, self._augment, self._view = samples, augment, view
-        self._scale, self._size = scale, round(zoom * SIZE)
+        self._scale, self._size = scale, round(zoom * SIDE)
         self._noise = Noise(gaussian=gaussian, salt_and_pepper=salt_and_pepper)
 
     def routine_parameters(self) -> Mapping[str, int]:
@@ -75,7 +76,7 @@ class Svrt(FolderDomain):
             points = augment(points, self._augment, rng, upright=upright)
         apart = self._view == "objects"
         layers = _render(Drawing(points, shapes), self._most_shapes if apart else 1)
-        if self._size != SIZE:
+        if self._size != SIDE:
             layers = np.stack([resized(each, self._size, self._size) for each in layers])
         return {self._view: self._noise(layers, rng or own_rng(example))}
 
@@ -92,14 +93,14 @@ class Svrt(FolderDomain):
     @functools.cached_property
     def _most_shapes(self) -> int:
         rng = np.random.default_rng(0)
-        return max(len(draw(task, 0, rng).masks) for task in self._tasks)
+        return max(len(draw(task, 0, rng)) for task in self._tasks)
 
     def _drawing(self, example: Example) -> Drawing:
         if isinstance(example.scene, Drawing):
             return example.scene
         if example.image is None or self._view == "objects":
             raise RecordError("this model needs each shape apart, which only generated data has")
-        ink = resized(load_ink(example.image), SIZE, SIZE)
+        ink = resized(load_ink(example.image), SIDE, SIDE)
         # Resizing and compression fade the lines, so they are found relative to the darkest ink.
         points = np.array((ink > (ink.max() + ink.min()) / 2).nonzero(), np.float32)
         if not points.size:
@@ -115,7 +116,7 @@ def _examples(
     examples = []
     for index in range(count):
         label, task = index % 2, tasks[index // 2 % len(tasks)]
-        masks = draw(task, label, rng, scale=scale).masks
+        masks = draw(task, label, rng, scale=scale)
         shapes, *points = np.unravel_index(np.flatnonzero(masks), masks.shape)
         drawing = Drawing(np.array(points, np.float32), shapes)
         examples.append(
@@ -125,7 +126,7 @@ def _examples(
 
 
 def _render(drawing: Drawing, layers: int) -> Pixels:
-    pixels = np.zeros((layers, SIZE, SIZE), np.float32)
+    pixels = np.zeros((layers, SIDE, SIDE), np.float32)
     rows, columns = drawing.points.astype(np.intp)
     pixels[drawing.shapes if layers > 1 else 0, rows, columns] = 1
     return pixels

@@ -1,6 +1,5 @@
 """Draw labelled SVRT pictures."""
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,30 +16,13 @@ PATIENCE = 50  # failed attempts before enlarged shapes give way
 SHRINKAGE = 0.99  # on each failure after that
 
 
-@attrs.frozen(eq=False)
-class Picture:
-    """A picture as the outlines of its shapes: `masks` is shape x 128 x 128, in random order."""
-
-    masks: NDArray[np.bool_]
-
-    @property
-    def pixels(self) -> NDArray[np.uint8]:
-        """128 x 128, with outlines of 0 on 255."""
-        return np.where(self.masks.any(axis=0), np.uint8(0), np.uint8(255))
-
-
-def draw(task: int, label: int, rng: np.random.Generator, *, scale: float = 1.0) -> Picture:
-    """Draw a picture of a task that has the given label, 0 or 1.
+def draw(
+    task: int, label: int, rng: np.random.Generator, *, scale: float = 1.0
+) -> NDArray[np.bool_]:
+    """The outlines of a picture with this label, as ``(shape, 128, 128)``, in random order.
 
     `scale` multiplies the sizes of the shapes, as far as they still fit the frame and the rule.
     """
-    if task not in RULES:
-        raise ValueError(f"SVRT has no task {task!r}; its tasks are 1 to 23 and 25")
-    if label not in (0, 1):
-        raise ValueError(f"an SVRT label is 0 or 1, not {label!r}")
-    if not scale >= SMALLEST_SCALE:
-        raise ValueError(f"the scale of SVRT shapes must be at least {SMALLEST_SCALE}, not {scale}")
-
     scale = min(scale, LARGEST_SCALE)
     failures = 0
     while True:
@@ -53,4 +35,4 @@ def draw(task: int, label: int, rng: np.random.Generator, *, scale: float = 1.0)
                 scale = max(1.0, scale * SHRINKAGE)
         else:
             # Rules place shapes in an order that depends on the label.
-            return Picture(rng.permutation([figure.outline for figure in canvas.figures]))
+            return rng.permutation([figure.outline for figure in canvas.figures])

@@ -16,7 +16,7 @@ Floats: TypeAlias = NDArray[np.floating]
 
 _NEWTON_STEPS = 4
 _TOUCHING = 0.004
-_BEVELS = {"sphere": 1.0, "cube": 0.17, "cylinder": 0.065}  # as parts of the radius
+_BEVELS = {"cube": 0.17, "cylinder": 0.065}  # as parts of the radius
 _REACHES = {"sphere": 1.0, "cube": math.sqrt(3), "cylinder": math.sqrt(2)}
 
 
@@ -45,9 +45,8 @@ class Solid:
         self.shape, self.radius = item.shape, RADII[item.size]
         self.centre: Floats = np.array(item.position, np.float32)[:, None]
         self.reach = self.radius * _REACHES[item.shape]
-        self._bevel = self.radius * (
-            1 if item.shape == "sphere" else _BEVELS[item.shape] * roundness
-        )
+        bevel = 1 if item.shape == "sphere" else _BEVELS[item.shape] * roundness
+        self._bevel = self.radius * bevel
         cos, sin = math.cos(math.radians(item.rotation)), math.sin(math.radians(item.rotation))
         self._turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], np.float32)
 
