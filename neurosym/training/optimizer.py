@@ -48,10 +48,12 @@ class Optimizer:
         due = dict.fromkeys(rule for each, rule in self._rules.items() if each.grad is not None)
         if not due:
             return
+        for rule in due:
+            self._scaler.unscale_(rule)
         if self._recipe.clip:
-            for rule in due:
-                self._scaler.unscale_(rule)
-            nn.utils.clip_grad_norm_(self._weights.values(), self._recipe.clip, foreach=True)
+            norm = nn.utils.clip_grad_norm_(self._weights.values(), self._recipe.clip, foreach=True)
+            if self._scaler.is_enabled() and len(due) > 1 and not norm.isfinite():
+                due = {}  # clipping has spread one rule's overflow to the other, unseen
         for rule in due:
             for group in rule.param_groups:
                 group["lr"] = self._recipe.rate_at(step)

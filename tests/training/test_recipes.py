@@ -7,8 +7,11 @@ import pytest
 import torch
 
 import neurosym as ns
+from neurosym.training.freezing import Frozen
 from neurosym.training.learner import Learner
+from neurosym.training.optimizer import Optimizer
 from neurosym.training.soap import Soap
+from neurosym.training.transfer import Inheritance
 
 
 def test_soap_gets_far_nearer_than_adam_on_a_skewed_problem():
@@ -46,6 +49,16 @@ def test_soap_and_the_curriculum_resume_to_the_same_weights(tiny_config, tmp_pat
     ns.train(config, tmp_path / "cut", resume=True, device="cpu")
     last = "checkpoints/step-0000022/network.safetensors"
     assert (tmp_path / "cut" / last).read_bytes() == (tmp_path / "whole" / last).read_bytes()
+
+
+def test_an_overflow_in_float16_skips_the_whole_step(tiny_config):
+    config = tiny_config.updated({"optimizer": "soap", "precision": "float16", "steps": 1})
+    model = torch.nn.Linear(2, 2)
+    before = [each.clone() for each in model.parameters()]
+    optimizer = Optimizer(model, config, Frozen(model, (), Inheritance()), torch.device("cpu"))
+    optimizer.backward((model.weight * torch.nan).sum() + model.bias.sum())
+    optimizer.descend(0)
+    torch.testing.assert_close(list(model.parameters()), before)
 
 
 def test_the_rate_rises_holds_and_falls(tiny_config, tmp_path):
