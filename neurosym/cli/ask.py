@@ -4,7 +4,8 @@ from pathlib import Path
 import neurosym as ns
 from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
 from neurosym.cli.inputs import load_with_parser
-from neurosym.cli.output import log_objects, print_answer, require_replaceable
+from neurosym.cli.output import log_objects, print_answer
+from neurosym.cli.saving import require_replaceable
 from neurosym.support.progress import log
 
 

@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from neurosym.cli.flags import Plugins, parse
+from neurosym.pipeline.file_check import check_file
 from neurosym.pipeline.registries import Registries, load_language
-from neurosym.pipeline.symbolic import check_file
 
 
 def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -> int:

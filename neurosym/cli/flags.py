@@ -28,19 +28,24 @@ Parser: TypeAlias = Annotated[
 ]
 Settings: TypeAlias = dict[str, Setting]
 
-_LISTS = re.compile(
-    r"--(plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
-    r"|methods|workloads|operations)"
+_LISTS = (
+    r"plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
+    r"|methods|workloads|operations"
 )
 _rules = tyro.constructors.ConstructorRegistry()
 
 
-def parse(name: str, command: Callable[..., T], arguments: Sequence[str]) -> T:
-    """Call ``command`` with its parameters read from the arguments."""
+def parse(
+    name: str, command: Callable[..., T], arguments: Sequence[str], lists: Sequence[str] = ()
+) -> T:
+    """Call ``command`` with its parameters read from the arguments.
+
+    ``lists`` are the flags that take a list in this command alone.
+    """
     return tyro.cli(
         command,
         prog=f"neurosym {name}",
-        args=_gather_repeats(arguments),
+        args=_gather_repeats(arguments, f"--({'|'.join([_LISTS, *lists])})"),
         registry=_rules,
         config=(tyro.conf.AvoidSubcommands,),
     )
@@ -68,7 +73,7 @@ def _read_settings(pairs: list[str]) -> Settings:
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
-def _gather_repeats(arguments: Sequence[str]) -> list[str]:
+def _gather_repeats(arguments: Sequence[str], pattern: str) -> list[str]:
     """Read ``--freeze a --freeze b`` as ``--freeze a b``; tyro would keep only the last."""
     groups: list[list[str]] = [[]]
     lists: dict[str, list[str]] = {}
@@ -77,7 +82,7 @@ def _gather_repeats(arguments: Sequence[str]) -> list[str]:
         flag, joined, value = argument.partition("=")
         if not argument.startswith("--"):
             current.append(argument)
-        elif _LISTS.fullmatch(flag.replace("_", "-")):
+        elif re.fullmatch(pattern, flag.replace("_", "-")):
             current = lists.setdefault(flag, [flag])
             current += [value] if joined else []
         else:

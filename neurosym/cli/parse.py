@@ -6,7 +6,8 @@ import neurosym as ns
 from neurosym.cli import flags
 from neurosym.cli.flags import Device, Parser, Plugins
 from neurosym.cli.inputs import load_with_parser
-from neurosym.cli.output import counted, report_errors, require_replaceable
+from neurosym.cli.output import counted, report_errors
+from neurosym.cli.saving import require_replaceable
 from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.pipeline.understanding import understand
 from neurosym.support.chunks import chunks

@@ -4,7 +4,7 @@ from pathlib import Path
 import neurosym as ns
 from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
 from neurosym.cli.inputs import Inputs, load_with_parser
-from neurosym.cli.output import save_predictions
+from neurosym.cli.saving import save_predictions
 from neurosym.support.errors import NeurosymError
 
 

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -37,7 +38,11 @@ def reproduce(
     tables = TMN_TABLES | SVRT_TABLES | ART_TABLES
     if table not in tables:
         raise NeurosymError(f"there is no table named {table!r}{suggestion(table, tables)}")
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        raise NeurosymError("reproduce is one process; run several, with other --models or --seeds")
     if seed is not None:
+        if selection.seeds != Selection().seeds:
+            raise NeurosymError("give either --seed or --seeds")
         selection = attrs.evolve(selection, seeds=(seed,))
     workbench = Workbench(out, device, Registries(plugin))
     print(tables[table].run(table, selection, workbench).markdown(), end="")
@@ -45,4 +50,4 @@ def reproduce(
 
 
 def run(arguments: Sequence[str]) -> int:
-    return parse("reproduce", reproduce, arguments)
+    return parse("reproduce", reproduce, arguments, lists=("also", "encoders", "features"))

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from neurosym.cli.flags import Plugins, parse
-from neurosym.cli.output import save_predictions
+from neurosym.cli.saving import save_predictions
 from neurosym.data.examples import Sources
 from neurosym.pipeline import symbolic
 from neurosym.pipeline.registries import Registries, load_language

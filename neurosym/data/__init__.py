@@ -1,1 +1,1 @@
-"""Examples, the readers that stream them, and batching. It knows no dataset."""
+"""Examples, the readers that stream them, and batching."""

@@ -90,9 +90,8 @@ def _run_by_shape(
     outputs: dict[int, Value] = {}
     for chosen in alike.values():
         joined = [values.concatenate([column[row] for row in chosen]) for column in columns]
-        yield (
-            outcome := runner.run(group.target, torch.stack([rows[row] for row in chosen]), joined)
-        )
+        picked = torch.stack([rows[row] for row in chosen])
+        yield (outcome := runner.run(group.target, picked, joined))
         outputs.update(zip(chosen, values.singles(outcome.output), strict=True))
     for field, parcels in group.parcels.items():
         for number, wanted in parcels:

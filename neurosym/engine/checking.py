@@ -82,14 +82,11 @@ def _odd_shapes(name: str, traces: Sequence[Trace]) -> Iterator[str]:
 def _leaks(module: nn.Module, seen: Sequence[_Seen]) -> Iterator[str]:
     for call, inputs, output in seen:
         for row in range(len(call)):
-            alone = module(
-                call.only(row), *[values.as_batch(values.row(each, row)) for each in inputs]
-            )
-            pairs = zip(
-                _tensors(alone), _tensors(values.as_batch(values.row(output, row))), strict=True
-            )
+            *own_inputs, expected = (values.as_batch(values.row(v, row)) for v in (*inputs, output))
+            alone = module(call.only(row), *own_inputs)
             if not all(
-                a.shape == b.shape and a.allclose(b, 1e-3, 1e-4, equal_nan=True) for a, b in pairs
+                a.shape == b.shape and a.allclose(b, 1e-3, 1e-4, equal_nan=True)
+                for a, b in zip(_tensors(alone), _tensors(expected), strict=True)
             ):
                 yield "it depends on its batch-mates, or on chance: a row alone comes out otherwise"
 
@@ -111,13 +108,11 @@ def _dead_gradients(module: nn.Module, seen: Sequence[_Seen]) -> Iterator[str]:
         for label, tensors in sources.items():
             if not (wanted := [each for each in tensors if each.requires_grad]):
                 continue
-            found = (
-                torch.autograd.grad(
+            found: Sequence[Tensor] = ()
+            if outputs:
+                found = torch.autograd.grad(
                     outputs, wanted, pulls, retain_graph=True, materialize_grads=True
                 )
-                if outputs
-                else ()
-            )
             if not all(each.isfinite().all() for each in found):
                 yield f"the gradient of {label} is not finite"
             alive[label] = alive.get(label, False) or any(each.any() for each in found)

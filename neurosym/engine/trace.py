@@ -30,7 +30,7 @@ class StepTrace:
 
     @property
     def attention(self) -> Tensor | None:
-        """For a Transformer module, its last layer's ``(head, kept token, token)`` weights."""
+        """What the module recorded under this name, such as ``(head, token, token)`` weights."""
         return self.recorded.get("attention")
 
 

@@ -17,7 +17,7 @@ from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.pipeline.composer import compose
 from neurosym.pipeline.registries import load_language
-from neurosym.training.devices import settled_heap
+from neurosym.support.heap import settled_heap
 
 
 class Workload(NamedTuple):
@@ -50,9 +50,8 @@ class _Job:
         ).to(device)
         self._programs = programs
         self._features = torch.randn(len(programs), size.tokens - 1, size.width).to(device)
-        self._answers = torch.randint(len(self.network.vocabulary.answers), (len(programs),)).to(
-            device
-        )
+        classes = len(self.network.vocabulary.answers)
+        self._answers = torch.randint(classes, (len(programs),)).to(device)
 
     def train(self, *, reference: bool = False) -> None:
         self.network.zero_grad()

@@ -31,6 +31,7 @@ class Cell:
     Attributes:
         pretraining: The model starts from the weights that this ends with.
         detector: A model that reads scenes is tested on images, through this one's encoder.
+        language: That of the table's questions, which a trained model has to know.
         question_type: Score only the test's questions of this type.
     """
 
@@ -40,4 +41,5 @@ class Cell:
     test: Test
     pretraining: TrainConfig | None = None
     detector: Learned | None = None
+    language: str | None = None
     question_type: str | None = None

@@ -1,6 +1,7 @@
 """An experiment: which cells a table has, and what is known to compare them with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 
 import attrs
@@ -12,8 +13,8 @@ from neurosym.experiments.selection import Selection
 from neurosym.experiments.workbench import Workbench
 from neurosym.pipeline.building import ModelBuilder
 from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.loading import find_checkpoint
-from neurosym.pipeline.registries import Registries
+from neurosym.pipeline.loading import load
+from neurosym.pipeline.registries import Registries, load_language
 from neurosym.report.tables import Place, Table
 from neurosym.support.errors import NeurosymError
 from neurosym.support.settings import require_known
@@ -36,6 +37,7 @@ class Experiment:
         means: Extra rows or columns, each the mean of some others, and shown only if all those are.
         hidden: Columns that are measured only for a mean.
         published: Others' percentages, in rows or columns that are named for their source.
+        caveat: Why ours are not comparable with those, unless they are from the user's data.
     """
 
     title: str
@@ -45,21 +47,28 @@ class Experiment:
     means: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
     hidden: Sequence[str] = ()
     published: Mapping[Place, float] = attrs.field(factory=dict)
+    caveat: str = ""
 
     def run(self, name: str, selection: Selection, workbench: Workbench) -> Table:
         """Measure the selected cells that are not yet finished, and save the table."""
         accuracies: dict[Place, list[float]] = {}
         details = []
-        for cell, seed in self._checked_cells(name, selection, workbench.registries):
-            result = workbench.measure(cell, seed)
+        cells = self._checked_cells(name, selection, workbench.registries)
+        for number, (cell, seed) in enumerate(cells, 1):
+            result = workbench.measure(cell, seed, f"cell {number} of {len(cells)}")
             details.append({"row": cell.row, "column": cell.column, **attrs.asdict(result)})
-            score = (
-                result.by_type.get(cell.question_type) if cell.question_type else result.accuracy
-            )
+            kind = cell.question_type
+            score = result.by_type.get(kind) if kind else result.accuracy
             if score is not None:
                 accuracies.setdefault((cell.row, cell.column), []).append(score)
         shown = self._with_published(self._with_means(accuracies))
-        table = Table(title=self.title, corner=self.corner, accuracies=shown)
+        table = Table(
+            title=self.title,
+            corner=self.corner,
+            accuracies=shown,
+            cited=self.published.keys(),
+            caption="" if selection.data else self.caveat,
+        )
         table.save(workbench.folder, name, details)
         return table
 
@@ -70,9 +79,8 @@ class Experiment:
             spans |= {(row, name): [(row, column) for column in members] for row, _ in measured}
             for place, span in spans.items():
                 if all(each in measured for each in span):
-                    shown[place] = list(
-                        map(fmean, zip(*map(measured.__getitem__, span), strict=True))
-                    )
+                    by_seed = zip(*(measured[each] for each in span), strict=True)
+                    shown[place] = list(map(fmean, by_seed))
         return shown
 
     def _with_published(self, ours: Mapping[Place, list[float]]) -> dict[Place, list[float]]:
@@ -83,9 +91,8 @@ class Experiment:
             if row in rows or column in columns
         }
         order = list(dict.fromkeys(row.removesuffix(PUBLISHED) for row, _ in joined))
-        return dict(
-            sorted(joined.items(), key=lambda e: order.index(e[0][0].removesuffix(PUBLISHED)))
-        )
+        places = sorted(joined, key=lambda place: order.index(place[0].removesuffix(PUBLISHED)))
+        return {place: joined[place] for place in places}
 
     def _checked_cells(
         self, name: str, selection: Selection, registries: Registries
@@ -95,28 +102,44 @@ class Experiment:
             if value and field not in (*_ALWAYS_TAKEN, *self.takes):
                 raise NeurosymError(f"the table {name} takes no --{field.replace('_', '-')}")
         cells = {
-            (cell.row, cell.column, seed): (_fitted(cell, registries), seed)
+            (cell.row, cell.column, seed): (_fitted(cell, selection, registries), seed)
             for seed in selection.seeds
             for cell in self.cells(selection, seed)
         }
         if not cells:
             raise NeurosymError(f"the flags select no cell of the table {name}")
         taken: set[str] = set()
-        for model in dict.fromkeys(cell.model for cell, _ in cells.values()):
+        for model, language in {cell.model: cell.language for cell, _ in cells.values()}.items():
             if isinstance(model, TrainConfig):
                 ModelBuilder(model, registries)
                 taken |= _known_settings(model, registries)
-            else:
-                find_checkpoint(model, registries)
+            elif language:
+                _require_language(model, language, registries)
+        if not taken and (selection.settings or selection.batch_size):
+            raise NeurosymError("a trained model is only tested, so it takes no settings")
         require_known(selection.settings, taken)
         return list(cells.values())
 
 
-def _fitted(cell: Cell, registries: Registries) -> Cell:
-    """Rows share their settings, and each keeps those that its library takes."""
+def _require_language(model: Path, language: str, registries: Registries) -> None:
+    known = load(model, device="cpu", registries=registries).language.schema
+    if load_language(language, registries=registries).schema.operations.keys() - known.operations:
+        raise NeurosymError(
+            f"its language is {known.name}, and the table's is {language}", at=model
+        )
+
+
+def _fitted(cell: Cell, selection: Selection, registries: Registries) -> Cell:
+    """Rows share their settings, and each keeps those that its library takes.
+
+    Those in a user's own library file come before the table's, though not before ``--settings``.
+    """
     if not isinstance(config := cell.model, TrainConfig):
         return cell
     known = _known_settings(config, registries)
+    if config.library not in registries.libraries:
+        own = read_library(config.library, registries.libraries).settings
+        known -= own.keys() - selection.settings.keys()
     settings = {name: value for name, value in config.settings.items() if name in known}
     return attrs.evolve(cell, model=attrs.evolve(config, settings=settings))
 

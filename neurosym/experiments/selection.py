@@ -12,11 +12,12 @@ from neurosym.support.conversion import Setting
 
 @attrs.frozen(kw_only=True)
 class Selection:
-    """An empty list means the table's own choice.
+    """A list that is left empty means the table's own choice.
 
     Attributes:
-        models: The models, in place of the table's own: by name, or your library, routine or
-            trained model.
+        models: The rows, in place of the table's own. The TMN tables have transformer,
+            transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree and vector-nmn,
+            and take a library, ROW=LIBRARY or a trained model. MAREO's take routines.
         also: Such models, as well as the table's own.
         tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
             features, cogent or closure.
@@ -44,8 +45,8 @@ class Selection:
     sizes: tuple[int, ...] = ()
     holdouts: tuple[int, ...] = ()
     seeds: tuple[int, ...] = (0,)
-    steps: int | None = None
-    batch_size: int | None = None
+    steps: int | None = attrs.field(default=None, validator=within(1))
+    batch_size: int | None = attrs.field(default=None, validator=within(1))
     settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     test_size: int = attrs.field(default=1000, validator=within(1))
     data: Path | None = None
@@ -57,8 +58,11 @@ class Selection:
         return [*(self.models or usual), *self.also]
 
     def apply(self, config: TrainConfig, seed: int) -> TrainConfig:
-        size = {
-            "steps": self.steps or config.steps,
-            "batch_size": self.batch_size or config.batch_size,
-        }
-        return config.updated(size | {"seed": seed, "settings": self.settings})
+        steps, batch_size = self.steps or config.steps, self.batch_size or config.batch_size
+        return attrs.evolve(
+            config.updated({"settings": self.settings}),
+            seed=seed,
+            steps=steps,
+            batch_size=batch_size,
+            validation_size=min(config.validation_size, steps * batch_size),
+        )

@@ -77,7 +77,7 @@ def _zero_shot(selection: Selection, seed: int) -> Iterator[Cell]:
 
 def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
     if selection.chosen(()):
-        raise NeurosymError("composition fine-tunes MAREO's own layers, so it takes no --models")
+        raise NeurosymError("composition fine-tunes MAREO's own layers, so it takes no others")
     library = "network.library.module_"
     frozen = "encode", "normalize", "control", "attend", "relate.left", "relate.right"
     few_shot = {"domain_settings": {"samples": 20}, "batch_size": 20, "steps": 100}

@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
+
 from neurosym.experiments.cells import Learned
 from neurosym.pipeline.config import TrainConfig
-from neurosym.support.resources import data_folder, expanded
+from neurosym.pipeline.registries import Registries
+from neurosym.support.resources import expanded
+from neurosym.training.run import holds_model
 
 
 class Row(NamedTuple):
@@ -18,7 +22,7 @@ _STACK = {"structure": "stack"}
 # Passes over texts of like length need less padding.
 _WORDS = {"library": "transformer", "structure": "last", "text": "question", "accumulate": 4}
 _PROGRAM = _WORDS | {"text": "program"}
-_EVERY_STEP = {"supervision": "steps", "settings": {"drift_penalty": 0.4}}
+_EVERY_STEP = {"supervision": "steps"}
 
 ROWS = {
     "transformer": Row("Transformer", _WORDS),
@@ -45,13 +49,21 @@ ROWS |= {
 
 
 def row_model(name: str, shared: TrainConfig) -> tuple[str, Learned]:
-    """The title and model of a row, of a trained model, or of a library's name or file."""
+    """The title and model of a row, a trained model, a library, or ``ROW=LIBRARY``."""
+    row, _, library = name.partition("=")
+    if library and row.casefold() in ROWS:
+        return name, _configured(ROWS[row.casefold()], shared).updated({"library": library})
     if name.casefold() in ROWS:
-        title, changes = ROWS[name.casefold()]
-        config = shared.updated(changes)
-        # A token for each step says as much in two thirds of the length, which a CPU is glad of.
-        brief = config.text == "program" and config.data is None
-        return title, config.updated({"text": "steps"}) if brief else config
-    if expanded(name).is_dir() or (data_folder("models") / name).is_dir():
+        return ROWS[name.casefold()].title, _configured(ROWS[name.casefold()], shared)
+    if holds_model(expanded(name)) or name in Registries().models:
         return name, Path(name)
     return name, shared.updated({"library": name})
+
+
+def _configured(row: Row, shared: TrainConfig) -> TrainConfig:
+    config = shared.updated(row.changes)
+    if config.supervision == "steps":
+        config = attrs.evolve(config, settings={"drift_penalty": 0.4} | config.settings)
+    if config.text == "program" and config.data is None:  # as much, in two thirds of the tokens
+        config = attrs.evolve(config, text="steps")
+    return attrs.evolve(config, accumulate=min(config.accumulate, config.batch_size))

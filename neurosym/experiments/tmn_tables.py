@@ -25,6 +25,9 @@ _MAIN = "transformer", "transformer-pr", "tmn-stack", "tmn-tree"
 _QUESTION_TYPES = "exist", "count", "compare_number", "compare_attribute", "query_attribute"
 _ENCODERS = "trained-grid", "pretrained-grid", "trained-objects", "pretrained-objects"
 _FILES = "data", "tests", "features"
+_CAVEAT = (
+    "Ours are on generated data, and not comparable with Yamada et al.'s on the real datasets."
+)
 
 
 def _by_model(
@@ -52,11 +55,19 @@ def _features(selection: Selection, seed: int) -> Iterator[Cell]:
     possible: Sequence[str] = _ENCODERS
     if selection.data:
         possible = ("pretrained-grid", *["pretrained-objects"] * bool(selection.features))
-    for task in _among(selection.tasks, list(trials), "task"):
+    tasks = _among(selection.tasks, list(trials), "task")
+    if selection.features and len(tasks) > 1:
+        raise NeurosymError("stores hold one dataset's images; name it with --tasks")
+    for task in tasks:
         trial = trials[task](selection)
         for name in selection.chosen(_MAIN):
             for encoder in _among(selection.encoders, possible, "encoder"):
                 for cell in _seeing(trial, encoder, selection).cells(name, selection, seed):
+                    if isinstance(cell.model, Path):
+                        raise NeurosymError(
+                            "this table gives each row an encoder, and a trained model has its own",
+                            at=name,
+                        )
                     yield attrs.evolve(cell, row=f"{cell.row}, {encoder.replace('-', ' ')}")
 
 
@@ -93,6 +104,7 @@ def _on_closure(name: str, title: str, *usual: str, stacked: bool = False) -> Ex
         means={"CLOSURE": CLOSURE_TESTS},
         hidden=() if name == "closure" else CLOSURE_TESTS,
         published=tmn_figures(name),
+        caveat=_CAVEAT,
     )
 
 
@@ -125,6 +137,7 @@ TMN_TABLES = {
         cells=_cogent,
         takes=("data", "features"),
         published=tmn_figures("cogent"),
+        caveat=_CAVEAT,
     ),
     "features": Experiment(
         title="Visual features",
@@ -134,6 +147,7 @@ TMN_TABLES = {
         means={"CLOSURE": CLOSURE_TESTS},
         hidden=CLOSURE_TESTS,
         published=tmn_figures("features"),
+        caveat=_CAVEAT,
     ),
     "gqa": Experiment(
         title="GQA and GQA-SGL",
@@ -142,5 +156,6 @@ TMN_TABLES = {
         takes=_FILES,
         means={"GQA-SGL": list(SGL_TESTS)},
         published=tmn_figures("gqa"),
+        caveat=_CAVEAT,
     ),
 }

@@ -4,6 +4,7 @@ That is generated data at a laptop's scale, or with ``--data``, the downloads at
 """
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,28 +43,27 @@ class Trial(NamedTuple):
 
     def cells(self, name: str, selection: Selection, seed: int) -> Iterator[Cell]:
         row, model = row_model(name, selection.apply(self.config, seed))
+        shared = partial(Cell, detector=self.detector, language=self.config.language)
         for column, test in self.tests.items():
-            yield Cell(row=row, column=column, model=model, test=test, detector=self.detector)
+            yield shared(row=row, column=column, model=model, test=test)
 
 
 def closure_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "CLEVR_v1.0")) is None:
         tasks = {"CLEVR": "clevr"} | {name: name for name in CLOSURE_TESTS}
-        return Trial(_checked_briefly(clevr_answers(), selection), _generated(tasks, selection))
+        return Trial(clevr_answers(), _generated(tasks, selection))
     val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=_store(selection, 1))
     tests = {"CLEVR": Test(files=val)}
     for name in CLOSURE_TESTS:
         questions = _test_file(selection, "CLOSURE", f"{name}_val", name)
-        tests[name] = Test(
-            files=attrs.evolve(val, questions=questions, features=_store(selection, 2))
-        )
+        tests[name] = Test(files=attrs.evolve(val, questions=questions))
     return Trial(_on_files(clevr_paper(), data, selection), tests)
 
 
 def cogent_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "CLEVR_CoGenT_v1.0")) is None:
         tests = _generated({"CoGenT-A": "cogent-a", "CoGenT-B": "cogent-b"}, selection)
-        config = attrs.evolve(_checked_briefly(clevr_answers(), selection), task="cogent-a")
+        config = attrs.evolve(clevr_answers(), task="cogent-a")
         return Trial(config, tests, own_detector(config, selection))
     tests = {}
     for place, condition in enumerate("AB", start=1):
@@ -76,7 +76,7 @@ def cogent_trial(selection: Selection) -> Trial:
 
 def gqa_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "GQA")) is None:
-        config = _checked_briefly(gqa_graphs(), selection).updated(
+        config = gqa_graphs().updated(
             {
                 "library": "gqa-individual",
                 "supervision": "answer",
@@ -101,14 +101,10 @@ def gqa_trial(selection: Selection) -> Trial:
 def own_detector(config: TrainConfig, selection: Selection) -> TrainConfig:
     """It sees only the kind of scene that ``config`` trains on. All rows and seeds share it."""
     steps = min(selection.steps or _DETECTOR_STEPS, _DETECTOR_STEPS)
-    checks = min(selection.test_size, 100)
+    checks = min(steps, 100)
     return attrs.evolve(
         clevr_detector(), task=config.task, steps=steps, validation_size=checks, workers=0
     )
-
-
-def _checked_briefly(config: TrainConfig, selection: Selection) -> TrainConfig:
-    return attrs.evolve(config, validation_size=min(config.validation_size, selection.test_size))
 
 
 def _generated(tasks: Mapping[str, str], selection: Selection) -> dict[str, Test]:

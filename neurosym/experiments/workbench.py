@@ -12,6 +12,7 @@ import attrs
 from neurosym.data.examples import Example, Invalid
 from neurosym.data.images import list_images
 from neurosym.data.metrics import Scores
+from neurosym.engine.library import read_library
 from neurosym.experiments.cells import Cell, Learned, Test
 from neurosym.pipeline.config import TrainConfig
 from neurosym.pipeline.loading import find_checkpoint, load
@@ -20,10 +21,11 @@ from neurosym.pipeline.registries import Registries
 from neurosym.pipeline.trainer import train
 from neurosym.support.conversion import convert, plain
 from neurosym.support.errors import NeurosymError, located
+from neurosym.support.locking import locked
 from neurosym.support.progress import log
-from neurosym.support.reading import read_versioned
+from neurosym.support.reading import file_digest, read_versioned
 from neurosym.support.settings import construct, declared_settings
-from neurosym.support.writing import write_json
+from neurosym.support.writing import write_errors, write_json
 from neurosym.training.run import Run
 
 FORMAT_VERSION = 1
@@ -48,7 +50,7 @@ class Workbench:
     device: str | None
     registries: Registries
 
-    def measure(self, cell: Cell, seed: int) -> Result:
+    def measure(self, cell: Cell, seed: int, progress: str) -> Result:
         """``seed`` draws a generated test set."""
         parts = [
             each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
@@ -59,7 +61,7 @@ class Workbench:
             with located(path):
                 return convert(data, Result)
 
-        log(f"{cell.row}, {cell.column}, seed {seed}")
+        log(f"{progress}: {cell.row}, {cell.column}, seed {seed}")
         started = time.perf_counter()
         start = self._trained(cell.pretraining) if cell.pretraining else None
         run = self._trained(cell.model, start)
@@ -97,9 +99,12 @@ class Workbench:
         label = re.sub(r"[^\w-]+", "_", "-".join(filter(None, words)))
         name = f"{label}-{_digest([self._identity(model), start and start.name])}"
         run = self.folder / "runs" / name
-        if (state := Run(run)).step < model.steps or state.score_pending:
-            config = attrs.evolve(model, init_from=start)
-            train(config, run, resume=True, device=self.device, registries=self.registries)
+        with write_errors(run):
+            run.mkdir(parents=True, exist_ok=True)
+        with locked(run):  # a command beside this one may need the same run
+            if (state := Run(run)).step < model.steps or state.score_pending:
+                config = attrs.evolve(model, init_from=start)
+                train(config, run, resume=True, device=self.device, registries=self.registries)
         return run
 
     def _identity(self, model: Learned) -> object:
@@ -108,8 +113,11 @@ class Workbench:
             return find_checkpoint(model, self.registries).manifest
         usual = attrs.asdict(TrainConfig())
         fields = {key: value for key, value in attrs.asdict(model).items() if value != usual[key]}
-        files = [Path(name) for name in (model.routine, model.library) if name]
-        return fields | {str(path): _contents(path) for path in files if path.is_file()}
+        if model.library not in self.registries.libraries:
+            fields["modules"] = plain(read_library(model.library, self.registries.libraries))
+        if model.routine and Path(model.routine).is_file():
+            fields["routine_text"] = file_digest(Path(model.routine))
+        return fields
 
 
 def _examples(model: Model, test: Test, seed: int) -> Iterable[Example | Invalid]:
@@ -130,12 +138,7 @@ def _fingerprint(test: Test) -> list[object]:
         paths = [test.files.questions]
     elif test.files and test.files.images:
         paths = list_images(test.files.images)
-    return [plain(test), *map(_contents, paths)]
-
-
-def _contents(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return [plain(test), *map(file_digest, paths)]
 
 
 def _digest(data: object) -> str:

@@ -1,1 +1,1 @@
-"""Module kinds and visual encoders, in plain torch."""
+"""Module kinds, visual encoders and the question parser, in plain torch."""

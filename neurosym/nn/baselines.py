@@ -9,12 +9,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from neurosym.engine.module import Call, ModuleSpec, Shortcuts
+from neurosym.engine.module import Call, ModuleSpec
 from neurosym.engine.vocabulary import NO_WORD
 from neurosym.nn.layers import EncoderLayer, Norm
 from neurosym.nn.positions import sine_positions
 from neurosym.nn.tmn import Workspace
 from neurosym.support.bounds import require_positive
+from neurosym.support.errors import NeurosymError
 
 _THREADS = 8  # any later ones share the last embedding
 
@@ -46,6 +47,8 @@ class TextWorkspace(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, call: Call) -> Reading:
+        if not call.has_input("words"):
+            raise NeurosymError("a plain Transformer reads a text; say which with --text")
         visual, words = self.visual(call).workspace, call.input("words")
         threads = call.input("threads").clamp(max=_THREADS - 1)
         text = self.words(words).sum(2) + self.threads(threads)
@@ -58,7 +61,7 @@ class TextWorkspace(nn.Module):
         return Reading(torch.cat([visual, text], dim=1), visible)
 
 
-class PlainLayers(Shortcuts):
+class PlainLayers(nn.Module):
     """Encoder layers over the whole sequence. They are told nothing of the step that they run."""
 
     def __init__(
@@ -81,7 +84,8 @@ class PlainLayers(Shortcuts):
         )
 
     def forward(self, call: Call, *earlier: Tensor) -> Tensor:
-        tokens, visible = earlier[0] if earlier else call.input("workspace"), call.input("visible")
+        tokens = earlier[0] if earlier else call.input("workspace")
+        visible = call.input("visible")
         *inner, last = self.layers
         for layer in inner:
             tokens = layer(tokens, visible, keep=tokens.shape[1]).tokens

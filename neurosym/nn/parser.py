@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from neurosym.language.derivation import Choices, Derivation
 from neurosym.language.language import Language
 from neurosym.language.parsers import ParsedQuestion, split_words
 from neurosym.language.program import Program
+from neurosym.nn.derivation import Choices, Derivation
 from neurosym.nn.measured import Measured
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import RecordError

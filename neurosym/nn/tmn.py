@@ -187,6 +187,6 @@ class TokenScorer(nn.Module):
 
     def forward(self, call: Call, workspace: Tensor) -> Tensor:
         logits: Tensor = self.score(workspace)[:, 1:, 0]
-        return (
-            logits.where(call.input("mask").bool(), _ABSENT) if call.has_input("mask") else logits
-        )
+        if not call.has_input("mask"):
+            return logits
+        return logits.where(call.input("mask").bool(), _ABSENT)

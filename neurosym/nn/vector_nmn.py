@@ -95,10 +95,8 @@ class _Convolution(nn.Conv2d):
         if tokens.ndim == 3:
             centre = self.kernel_size[0] // 2
             return F.linear(tokens, self.weight[:, :, centre, centre], self.bias)
-        maps = super().forward(
-            rearrange(tokens, "batch row column width -> batch width row column")
-        )
-        return rearrange(maps, "batch width row column -> batch row column width")
+        maps = rearrange(tokens, "batch row column width -> batch width row column")
+        return rearrange(super().forward(maps), "batch width row column -> batch row column width")
 
 
 def _modulated(tokens: Tensor, scale: Tensor, shift: Tensor) -> Tensor:

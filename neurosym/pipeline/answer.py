@@ -50,12 +50,10 @@ class Answer:
                 raise error
         else:
             values = inquiry.read(self.trace)
-            if isinstance(logits := self.trace.steps[-1].logits, Tensor) and isinstance(
-                values[-1], str
-            ):
-                self.probability = float(
-                    logits.softmax(0)[inquiry.model.network.vocabulary.answer_ids[values[-1]]]
-                )
+            logits, last = self.trace.steps[-1].logits, values[-1]
+            if isinstance(logits, Tensor) and isinstance(last, str):
+                answer_ids = inquiry.model.network.vocabulary.answer_ids
+                self.probability = float(logits.softmax(0)[answer_ids[last]])
         self.values: tuple[StepValue, ...] = tuple(values)
         self.answer: str = self.describe(len(values) - 1)
 

@@ -24,6 +24,8 @@ from neurosym.support.errors import NeurosymError, RecordError, located
 from neurosym.training.loop import Validation
 from neurosym.training.objective import DetectorObjective, NetworkObjective, ParserObjective
 
+_WORDY_SAMPLE = 500
+
 
 @attrs.frozen(kw_only=True)
 class Course:
@@ -48,7 +50,10 @@ def answering_course(config: TrainConfig, registries: Registries, donor: Model |
         data = generated_data(config, builder.domain, builder.language)
         words, answers = builder.domain.generated_vocabulary()
         known = known.extended(builder.language.schema, words=words, answers=answers)
-        prepare = builder.preparer([*data.stream(0, config.batch_size), *data.validation], known)
+        sample = [*data.stream(0, config.batch_size), *data.validation]
+        if config.text == "question":  # a first lesson and a small validation set lack some words
+            sample += builder.domain.generate(builder.language, "train", config.seed, _WORDY_SAMPLE)
+        prepare = builder.preparer(sample, known)
     model = builder.build(prepare, sample=data.validation[0])
     if donor and donor.spec.parser and donor.language.schema == model.language.schema:
         model.spec, model.parser = attrs.evolve(model.spec, parser=donor.spec.parser), donor.parser

@@ -35,18 +35,17 @@ def load(
     with located(checkpoint.folder / MANIFEST):
         spec = convert(checkpoint.manifest.get("model"), ModelSpec)
         language = language_from(spec.language, registries)
-        parser = spec.parser
+        part = spec.parser
+        parser = construct(registries.parsers[part.kind], part.settings, language) if part else None
         model = Model(
             spec,
             construct(registries.domains[spec.domain.kind], spec.domain.settings),
             construct(registries.encoders[spec.encoder.kind], spec.encoder.settings),
             Network(language, spec.network, registries.kinds, registries.structures),
-            construct(registries.parsers[parser.kind], parser.settings, language)
-            if parser
-            else None,
+            parser,
         )
-    for name, part in model.named_children():
-        checkpoint.restore(name, part)
+    for name, child in model.named_children():
+        checkpoint.restore(name, child)
     return model.to(target).eval()
 
 

@@ -225,9 +225,8 @@ class Model(nn.Module):
             if len(examples) == 1:
                 return [Prediction(example=examples[0], error=str(error))]
             half = len(examples) // 2  # narrow down which ones fail; the others are answered
-            return self._predict(examples[:half], executor) + self._predict(
-                examples[half:], executor
-            )
+            first, second = examples[:half], examples[half:]
+            return self._predict(first, executor) + self._predict(second, executor)
 
     @torch.no_grad()
     def _run_network(self, examples: Sequence[Example]) -> list[Prediction]:

@@ -37,20 +37,21 @@ def page(answer: "Answer", inquiry: Inquiry, findings: Findings) -> Page:
             attention = answer.trace.steps[index].attention if answer.trace else None
             overlays[index] += _token_overlays(inquiry, value, attention)
 
-    compared = len(findings.truth)
-    panels = [
-        Panel(
+    def panel(index: int) -> Panel:
+        agrees, difference = None, ""
+        if index < len(findings.truth):
+            agrees = findings.agreement[index]
+            difference = _difference(inquiry, answer.values[index], findings.truth[index])
+        replaced = index in inquiry.outputs or index in inquiry.values
+        return Panel(
             value=answer.describe(index),
-            agrees=findings.agreement[index] if index < compared else None,
-            difference=_difference(inquiry, answer.values[index], findings.truth[index])
-            if index < compared
-            else "",
-            note=findings.failures.get(index, "")
-            or ("replaced" if index in {**inquiry.outputs, **inquiry.values} else ""),
+            agrees=agrees,
+            difference=difference,
+            note=findings.failures.get(index) or ("replaced" if replaced else ""),
             overlays=overlays[index],
         )
-        for index in range(len(answer.values))
-    ]
+
+    panels = [panel(index) for index in range(len(answer.values))]
     sure = "" if answer.probability is None else f", with probability {answer.probability:.0%}"
     return Page(
         title=source.name if isinstance(source, Path) else "an image",

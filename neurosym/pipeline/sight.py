@@ -62,9 +62,8 @@ class Sight:
         if not (self._looks and wanted):
             return frozenset(wanted)
         regions = torch.from_numpy(self._domain.object_regions(self._truth))
-        shows = showing_tokens(regions[None].to(self.inputs["features"].device), self.inputs)[
-            0, wanted
-        ]
+        device = self.inputs["features"].device
+        shows = showing_tokens(regions[None].to(device), self.inputs)[0, wanted]
         return frozenset(shows.nonzero()[:, 1].tolist()) if shows.any(1).all() else None
 
 

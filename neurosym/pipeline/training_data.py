@@ -36,12 +36,12 @@ class TrainingData:
 
 
 def generated_data(config: TrainConfig, domain: Domain, language: Language) -> TrainingData:
-    return TrainingData(
-        stream=domain.curriculum(language, config.seed, config.steps)
-        if config.curriculum
-        else domain.stream(language, config.seed),
-        validation=domain.generate(language, "validation", config.seed, config.validation_size),
-    )
+    if config.curriculum:
+        stream = domain.curriculum(language, config.seed, config.steps)
+    else:
+        stream = domain.stream(language, config.seed)
+    validation = domain.generate(language, "validation", config.seed, config.validation_size)
+    return TrainingData(stream=stream, validation=validation)
 
 
 def read_files(

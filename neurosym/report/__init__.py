@@ -1,1 +1,1 @@
-"""Results as people read them: tables and pictures."""
+"""Results as people read them: HTML reports, tables and pictures."""

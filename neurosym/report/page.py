@@ -78,9 +78,8 @@ class Page:
             compared=any(each.agrees is not None for each in self.panels),
             heat=_heat_url,
         )
-        return text.encode(
-            errors="replace"
-        ).decode()  # a file's name may hold bytes that are not text
+        # A file's name may hold bytes that are not text.
+        return text.encode(errors="replace").decode()
 
     def framed(self) -> str:
         """For a notebook, whose own styles and ids must not mix with the page's."""

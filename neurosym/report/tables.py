@@ -1,7 +1,7 @@
 """A table of accuracies as Markdown, JSON and a plot."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import TypeAlias
@@ -17,11 +17,16 @@ Place: TypeAlias = tuple[str, str]
 
 @attrs.frozen(kw_only=True)
 class Table:
-    """``accuracies`` has a fraction for each seed. Rows and columns are in order of appearance."""
+    """``accuracies`` has a fraction for each seed, and the ``cited`` ones are other people's.
+
+    Rows and columns are in order of appearance.
+    """
 
     title: str
     corner: str
     accuracies: Mapping[Place, Sequence[float]]
+    cited: Container[Place] = ()
+    caption: str = ""
 
     @property
     def rows(self) -> list[str]:
@@ -40,7 +45,8 @@ class Table:
         for row in self.rows:
             entries = (self.accuracies.get((row, column), ()) for column in self.columns)
             lines.append([_escaped(row), *map(_percent, entries)])
-        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        return f"{table}\n{self.caption}\n" if self.caption else table
 
     def save(self, folder: Path, name: str, details: object) -> None:
         """Write ``NAME.md``, ``NAME.png`` and ``NAME.json``, which also holds the ``details``."""
@@ -50,9 +56,8 @@ class Table:
             {"row": row, "column": column, "mean": fmean(values), "accuracies": values}
             for (row, column), values in self.accuracies.items()
         ]
-        write_json(
-            folder / f"{name}.json", {"title": self.title, "table": entries, "cells": details}
-        )
+        heading = {"title": self.title, "caption": self.caption}
+        write_json(folder / f"{name}.json", heading | {"table": entries, "cells": details})
         with write_errors(folder / f"{name}.png"):
             self._plot().savefig(folder / f"{name}.png", dpi=120)
 
@@ -60,18 +65,22 @@ class Table:
         rows, columns = self.rows, self.columns
         height = 2 + len(rows) * (0.15 + 0.13 * len(columns))
         figure = Figure(figsize=(9, height), layout="constrained")
-        axes = figure.add_subplot(title=self.title, xlabel="accuracy (%)", xlim=(0, 100))
+        axes = figure.add_subplot(title=self.title, xlabel="accuracy (%)", xlim=(0, 107))
+        figure.supxlabel(self.caption, fontsize="small")
         thickness = 0.8 / len(columns)
         for offset, column in enumerate(columns):
             filled = [row for row in rows if (row, column) in self.accuracies]
             values = [self.accuracies[row, column] for row in filled]
-            axes.barh(
+            bars = axes.barh(
                 [rows.index(row) - 0.4 + (offset + 0.5) * thickness for row in filled],
                 [100 * fmean(each) for each in values],
                 thickness,
                 xerr=[100 * stdev(each) if len(each) > 1 else 0 for each in values],
                 label=column,
             )
+            axes.bar_label(bars, fmt="%.1f", padding=2, fontsize="x-small")
+            for row, bar in zip(filled, bars, strict=True):
+                bar.set_alpha(0.4 if (row, column) in self.cited else 1)
         axes.set_yticks(range(len(rows)), rows, parse_math=False)
         axes.set_ylabel(self.corner)
         axes.set_ylim(len(rows) - 0.5, -0.5)
@@ -88,4 +97,5 @@ def _percent(values: Sequence[float]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\|*_`<>\[\]&])", r"\\\1", " ".join(text.split()))
+    """An underscore inside a word is no markup."""
+    return re.sub(r"([\\|*`<>\[\]&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))

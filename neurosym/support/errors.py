@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+_BRIEF, _FEW = 60, 10
 _shallow = reprlib.Repr()  # does not recurse without limit
 _shallow.maxstring = 60
 
@@ -75,15 +76,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; expected one of {', '.join(names)}" if 0 < len(names) <= 16 else ""
 
 
-def brief(value: object, limit: int = 60) -> str:
+def brief(value: object) -> str:
     """A user's value, quoted and cut short enough for a message."""
     text = _shallow.repr(value)
-    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+    return text if len(text) <= _BRIEF else f"{text[: _BRIEF - 3]}..."
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def first_few(messages: Sequence[str], limit: int = 10) -> str:
-    return "\n".join([*messages[:limit], *["..."] * (len(messages) > limit)])
+def first_few(messages: Sequence[str]) -> str:
+    return "\n".join([*messages[:_FEW], *["..."] * (len(messages) > _FEW)])

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import json
 import tomllib
@@ -68,3 +69,8 @@ def read_versioned(path: Path, newest: int) -> dict[str, object]:
         cause = f"its format is version {version}; this release reads up to {newest}, so upgrade"
         raise NeurosymError(cause, at=path)
     return data
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
 """A checkpoint: a folder with ``checkpoint.json`` and a safetensors file for each named part."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from neurosym.support.errors import NeurosymError
-from neurosym.support.reading import read_versioned
+from neurosym.support.reading import file_digest, read_versioned
 from neurosym.support.writing import new_folder, write_json
 
 FORMAT_VERSION = 1
@@ -32,7 +31,7 @@ class Checkpoint:
         if not isinstance(digests, dict) or part not in digests:
             raise NeurosymError(f"it lists no part named {part}", at=self.folder / MANIFEST)
         try:
-            if _digest(path) != digests[part]:
+            if file_digest(path) != digests[part]:
                 raise NeurosymError("corrupt or cut short: its checksum has changed", at=path)
             return safetensors.torch.load_file(path)
         except (OSError, safetensors.SafetensorError) as error:
@@ -56,15 +55,10 @@ def write_checkpoint(
             # safetensors refuses tensors that share memory or are laid out channels-last.
             copies = {name: each.cpu().contiguous().clone() for name, each in tensors.items()}
             _part_file(draft, part).write_bytes(safetensors.torch.save(copies))
-        digests = {part: _digest(_part_file(draft, part)) for part in parts}
+        digests = {part: file_digest(_part_file(draft, part)) for part in parts}
         manifest = {"format_version": FORMAT_VERSION, **description, "sha256": digests}
         write_json(draft / MANIFEST, manifest)
 
 
 def _part_file(folder: Path, part: str) -> Path:
     return folder / f"{part}.safetensors"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
-"""Where to compute, and with how much of the process."""
+"""Where to compute, and with how many threads."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,13 +33,3 @@ def cpu_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-@contextmanager
-def settled_heap() -> Iterator[None]:
-    """Planning makes many small objects, so the collector runs often; spare it torch's own."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

@@ -20,10 +20,8 @@ class Learner:
     """``objective`` holds the parts to train, and turns a batch into a `Measured`."""
 
     def __init__(self, objective: nn.Module, recipe: Recipe, frozen: Frozen, team: Team) -> None:
-        self.objective, self.optimizer = (
-            objective,
-            Optimizer(objective, recipe, frozen, team.device),
-        )
+        self.objective = objective
+        self.optimizer = Optimizer(objective, recipe, frozen, team.device)
         self._recipe, self._team = recipe, team
         self._anchored = _Anchored(objective).to(team.device)
         self._shared = None

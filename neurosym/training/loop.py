@@ -14,9 +14,10 @@ from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
 from neurosym.support.chunks import chunks
 from neurosym.support.errors import Interrupted, NeurosymError
+from neurosym.support.heap import settled_heap
 from neurosym.support.progress import log, progress_bar
 from neurosym.training.batches import Batches
-from neurosym.training.devices import cpu_threads, settled_heap
+from neurosym.training.devices import cpu_threads
 from neurosym.training.freezing import start_training
 from neurosym.training.learner import Learner
 from neurosym.training.run import Run

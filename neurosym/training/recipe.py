@@ -17,12 +17,12 @@ class Recipe:
     Attributes:
         steps: Optimiser steps in all.
         batch_size: Examples in a step, however many processes share them.
-        optimizer: With soap, that takes the linear and convolutional layers, and AdamW the rest.
+        optimizer: With soap, SOAP updates linear and convolutional layers, and AdamW the rest.
         learning_rate: The peak rate.
         warmup: The fraction of the steps over which the rate rises.
         hold: The fraction of the steps after which it begins to fall, if not straight away.
         weight_decay: Decoupled decay, of matrices only.
-        beta2: The decay of Adam's second moment.
+        beta2: The decay of the optimiser's second moments.
         clip: The largest gradient norm, or 0 for no limit.
         supervision: The network learns from each answer alone, or from the symbolic value of all
             steps as well. With objects only the detector learns, and with programs only the parser.

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -57,6 +59,15 @@ def test_tables_share_their_runs_and_closure_is_the_mean_of_seven_tests(reproduc
     assert reproduce("libraries", "--models", "tmn-stack")[1] == cells
 
 
+def test_another_test_size_trains_nothing_again(reproduce, cli, out):
+    reproduce("closure", "--models", "tmn-stack")
+    again = cli(
+        "reproduce", "closure", "--models", "tmn-stack", "--out", out, *TINY, "--test-size", 2
+    )
+    assert "CLEVR, seed 0" in again.err
+    assert "training" not in again.err
+
+
 def test_a_users_library_and_checkpoint_join_a_table(reproduce, tiny_run, tmp_path, out):
     (library := tmp_path / "mine.toml").write_text(
         'extends = "clevr-semantic"\nsettings.layers = 2'
@@ -66,6 +77,24 @@ def test_a_users_library_and_checkpoint_join_a_table(reproduce, tiny_run, tmp_pa
     assert list(runs) == ["order", str(library), str(tiny_run)]
     assert len(ns.load(out / "runs" / runs[str(library)]).network.module("count").layers) == 2
     assert runs[str(tiny_run)] == tiny_run.name
+
+
+def test_a_users_library_keeps_its_settings_and_its_parent_is_watched(reproduce, tmp_path, out):
+    (library := tmp_path / "child.toml").write_text('extends = "parent.toml"')
+    for slots in (11, 12):
+        (tmp_path / "parent.toml").write_text(f'extends = "transformer"\nsettings.slots = {slots}')
+        _, cells = reproduce("closure", "--models", f"transformer-pr={library}")
+        weights = ns.load(out / "runs" / cells[0]["run"]).state_dict()
+        assert [len(each) for name, each in weights.items() if name.endswith("slots")] == [slots]
+
+
+def test_two_commands_side_by_side_train_a_shared_run_once(tmp_path):
+    command = [sys.executable, "-m", "neurosym", "reproduce", "libraries", "--models", "order"]
+    command += ["--out", tmp_path, *map(str, TINY), "--steps", "20"]
+    both = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    logs = [each.communicate()[1] for each in both]
+    assert [each.returncode for each in both] == [0, 0], logs
+    assert sum("training" in each for each in logs) == 1
 
 
 @pytest.mark.parametrize(
@@ -139,6 +168,11 @@ def test_a_download_selects_the_papers_model(reproduce, tmp_path, out, table, co
         ("closure --settings wdith=8", "width"),
         ("closure --tests somewhere", "--data"),
         ("features --encoders grid", "no encoder 'grid'"),
+        ("gqa --models clevr", "its language is CLEVR"),
+        ("features --also clevr", "a trained model has its own"),
+        ("closure --also nosuch --also order", "nosuch"),
+        ("closure --steps 0", "steps"),
+        ("closure --seed 1 --seeds 2 3", "either"),
         ("cogent --holdouts 95", "takes no --holdouts"),
     ],
 )

@@ -5,7 +5,6 @@ whatever lies past its counts is dropped when writing resumes.
 """
 
 import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,7 +19,8 @@ from neurosym.data.features.source import Source
 from neurosym.data.joins import image_stem
 from neurosym.support.conversion import plain
 from neurosym.support.errors import NeurosymError, RecordError
-from neurosym.support.writing import write_errors, write_json
+from neurosym.support.locking import locked
+from neurosym.support.writing import DRAFTS, write_errors, write_json
 
 SECONDS_BETWEEN_SAVES = 5.0
 
@@ -91,30 +91,12 @@ def claimed(folder: Path) -> Iterator[None]:
     made = not folder.exists()
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with _lock(folder):
+    with locked(folder, refusal="another process is writing this store"):
         try:
-            for draft in folder.glob(f".{MANIFEST}.*.partial"):  # left by a kill during a save
+            for draft in folder.glob(f".{MANIFEST}{DRAFTS}"):  # left by a kill during a save
                 draft.unlink()
             yield
         finally:
             if made:
                 with suppress(OSError):
                     folder.rmdir()
-
-
-@contextmanager
-def _lock(folder: Path) -> Iterator[None]:
-    """The system drops this lock when its process dies, so none is ever stale."""
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise NeurosymError("another process is writing this store", at=folder) from None
-            except OSError:
-                pass  # some network file systems have no locks
-        yield

@@ -1,0 +1,42 @@
+"""Writing results, and never over a user's data."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from neurosym.cli.output import counted, report_errors
+from neurosym.data.examples import Prediction, Sources
+from neurosym.data.images import IMAGE_SUFFIXES
+from neurosym.support.errors import NeurosymError, plural
+from neurosym.support.progress import log
+from neurosym.support.writing import write_records
+
+_MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl", "store.json", "index.jsonl"
+
+
+def require_replaceable(out: Path, *inputs: Path | None) -> None:
+    precious = out.name in _MODEL_FILES or out.suffix.lower() in {
+        ".safetensors",
+        ".bin",
+        *IMAGE_SUFFIXES,
+    }
+    if out.exists() and (precious or out.resolve() in {each.resolve() for each in inputs if each}):
+        raise NeurosymError("is one of the inputs, or of their kind; write to another file", at=out)
+
+
+def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sources) -> int:
+    """Write the file, and return the exit code."""
+    require_replaceable(out, sources.questions, sources.scenes)
+    errors: list[str] = []
+    total = 0
+
+    def records() -> Iterator[object]:
+        nonlocal total
+        for prediction in counted(predictions):
+            total += 1
+            if prediction.error is not None:
+                errors.append(prediction.error)
+            yield prediction.to_json()
+
+    write_records(out, records())
+    log(f"wrote {plural(total, 'prediction')} to {out}")
+    return report_errors(errors)
