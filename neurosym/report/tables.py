@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
+from textwrap import fill
 from typing import TypeAlias
 
 import attrs
@@ -81,7 +82,7 @@ class Table:
             axes.bar_label(bars, fmt="%.1f", padding=2, fontsize="x-small")
             for row, bar in zip(filled, bars, strict=True):
                 bar.set_alpha(0.4 if (row, column) in self.cited else 1)
-        axes.set_yticks(range(len(rows)), rows, parse_math=False)
+        axes.set_yticks(range(len(rows)), [fill(row, 36) for row in rows], parse_math=False)
         axes.set_ylabel(self.corner)
         axes.set_ylim(len(rows) - 0.5, -0.5)
         for label in figure.legend(loc="outside right upper").get_texts():
