@@ -1,7 +1,7 @@
 """From a config to a finished run."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -120,13 +120,22 @@ def _require_same_course(run: Run, course: Course) -> None:
     stored = run.checkpoint(run.pointers.last).manifest
     with located(run.folder):
         before, now = (
-            convert(each, ModelSpec) for each in (stored.get("model"), plain(course.model.spec))
+            plain(convert(each, ModelSpec))
+            for each in (stored.get("model"), plain(course.model.spec))
         )
-        if before != now or stored.get("data") != course.fingerprint:
+        if not _unchanged(before, now) or stored.get("data") != course.fingerprint:
             raise NeurosymError(
                 "its routine, library, language or examples have changed since it was started; "
                 "to train on from its weights, use --init-from"
             )
+
+
+def _unchanged(before: object, now: object, name: str = "") -> bool:
+    """A kind may have gained settings since the release that stored ``before``."""
+    if not (isinstance(before, Mapping) and isinstance(now, Mapping)):
+        return before == now
+    same_keys = before.keys() <= now.keys() if name == "settings" else before.keys() == now.keys()
+    return same_keys and all(_unchanged(before[key], now[key], key) for key in before)
 
 
 def _inherit(donor: Model, model: Model, config: TrainConfig) -> Inheritance:
