@@ -1,12 +1,13 @@
-from collections.abc import Sequence
+import logging
 from pathlib import Path
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Executor, Parser, Plugins, parse
+from neurosym.cli.flags import Device, Executor, Parser, Plugins
 from neurosym.cli.inputs import load_with_parser
-from neurosym.cli.output import log_objects, print_answer
+from neurosym.cli.output import print_answer
 from neurosym.cli.saving import require_replaceable
-from neurosym.support.progress import log
+
+logger = logging.getLogger(__name__)
 
 
 def ask(
@@ -33,15 +34,12 @@ def ask(
     """
     if report:
         require_replaceable(report, image, scene)
-    loaded, own_parser = load_with_parser(model, parser, device, ns.Registries(plugin))
-    answer = loaded.ask(image, text, scene=scene, executor=executor, parser=own_parser)
+    loaded = load_with_parser(model, parser, device, ns.Registries(plugin))
+    answer = loaded.ask(image, text, scene=scene, executor=executor)
     if report:
         answer.save_report(report)
-        log(f"wrote {report}")
-    log_objects(answer)
+        logger.info(f"wrote {report}")
+    if answer.objects:
+        logger.info("objects: " + ", ".join(f"{n} ({i})" for i, n in enumerate(answer.objects)))
     print_answer(answer, steps=loaded.routine is None)
     return 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("ask", ask, arguments)

@@ -1,11 +1,11 @@
-from collections.abc import Sequence
+import logging
 from json import dumps
 from typing import Literal, TypeAlias, get_args
 
-from neurosym.cli.flags import Device, parse
+from neurosym.cli.flags import Device
 from neurosym.support.bounds import require_within
-from neurosym.support.progress import log
 
+logger = logging.getLogger(__name__)
 Name: TypeAlias = Literal["objects", "small", "regions", "paper"]
 
 
@@ -26,12 +26,12 @@ def bench(
     import torch  # only now, so that --help is quick
 
     from neurosym.experiments.benchmark import WORKLOADS, measure, measure_scaling
-    from neurosym.training.devices import choose_device
+    from neurosym.model.devices import choose_device
 
     require_within("--seed", seed, 0, 2**31)
     target, threads, results = choose_device(device), torch.get_num_threads(), {}
     for name in workloads:
-        log(f"timing {name} on {target}")
+        logger.info(f"timing {name} on {target}")
         results[name] = measure(WORKLOADS[name], target, seed)
     scaling = measure_scaling(target, seed)
     if json:
@@ -51,7 +51,3 @@ def bench(
         time, memory = scaling[f"{what}_time"], scaling[f"{what}_memory"]
         print(f"10x the {what} takes {time:.1f}x the time and {memory:.1f}x the memory")
     return 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("bench", bench, arguments)

@@ -1,10 +1,9 @@
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
-from neurosym.cli.flags import Plugins, parse
-from neurosym.pipeline.file_check import check_file
-from neurosym.pipeline.registries import Registries, load_language
+from neurosym.cli.flags import Plugins
+from neurosym.data.formats.program_files import check_file
+from neurosym.model.registries import Registries, load_language
 
 
 def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -> int:
@@ -25,7 +24,3 @@ def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -
             print(error)
     print(f"{counts[True]} valid, {counts[False]} invalid")
     return 1 if counts[False] else 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("check", check, arguments)

@@ -1,10 +1,9 @@
 import itertools
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 import neurosym as ns
-from neurosym.cli.flags import Device, parse
+from neurosym.cli.flags import Device
 from neurosym.cli.output import print_answer
 from neurosym.domains.clevr.domain import Clevr
 from neurosym.domains.clevr.rendering.renderer import render
@@ -83,7 +82,3 @@ def _questions(scene: Scene) -> list[str]:
         f"Is the {one} the same size as the {other}?",
         f"How many small things are left of the {other}?",
     ]
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("demo", demo, arguments)

@@ -1,15 +1,17 @@
 import itertools
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, parse
+from neurosym.cli.flags import Device, Plugins
 from neurosym.data.examples import Example, Invalid
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, plural
-from neurosym.support.progress import log, progress_bar
+from neurosym.support.progress import progress_bar
 
+logger = logging.getLogger(__name__)
 Method: TypeAlias = Literal["saliency", "integrated-gradients", "smoothgrad"]
 
 _MOST_ROWS = 64
@@ -41,8 +43,8 @@ def explain(
     """
     import torch  # only now, so that --help is quick
 
-    from neurosym.pipeline import attribution
-    from neurosym.report.saliency import picture_format, save_picture
+    from neurosym.explain.saliency import picture_format, save_picture
+    from neurosym.model import attribution
 
     require_within("--count", count, 1, _MOST_ROWS + 1)
     require_within("--seed", seed, 0, 2**31)
@@ -59,7 +61,7 @@ def explain(
             for example in bar.track(examples, description="explaining")
         ]
     save_picture(explanations, out)
-    log(f"drew {plural(len(explanations), 'example')} in {out}")
+    logger.info(f"drew {plural(len(explanations), 'example')} in {out}")
     return 0
 
 
@@ -72,7 +74,3 @@ def _examples(model: "ns.Model", images: Path | None, count: int, seed: int) -> 
             raise RecordError(example.error)
         examples.append(example)
     return examples
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("explain", explain, arguments)

@@ -1,11 +1,10 @@
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, Settings, parse
+from neurosym.cli.flags import Device, Plugins, Settings
 from neurosym.data.features.arrays import ArrayOptions
 from neurosym.data.features.building import build_store
 from neurosym.data.features.detection import open_feature_files
@@ -50,7 +49,7 @@ def features(
         require_within("--regions", regions, 1)
     opened = open_feature_files(source, arrays)
     if opened is None:
-        from neurosym.pipeline.image_features import EncodedImages  # only images need torch
+        from neurosym.extraction.image_features import EncodedImages  # only images need torch
 
         opened = EncodedImages(
             source,
@@ -69,7 +68,3 @@ def features(
     build_store(opened, out, dtype="float16" if fp16 else "float32", regions=regions)
     print(out)
     return 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("features", features, arguments)

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias
 
 import tyro
 
 from neurosym.support.conversion import Setting
-
-T = TypeVar("T")
 
 Plugins: TypeAlias = Annotated[
     tuple[Path, ...],
@@ -30,22 +28,17 @@ Settings: TypeAlias = dict[str, Setting]
 
 _LISTS = (
     r"plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
-    r"|methods|workloads|operations"
+    r"|methods|workloads|operations|also|encoders"
 )
 _rules = tyro.constructors.ConstructorRegistry()
 
 
-def parse(
-    name: str, command: Callable[..., T], arguments: Sequence[str], lists: Sequence[str] = ()
-) -> T:
-    """Call ``command`` with its parameters read from the arguments.
-
-    ``lists`` are the flags that take a list in this command alone.
-    """
+def call_with_flags(name: str, command: Callable[..., int], arguments: Sequence[str]) -> int:
+    """Call ``command`` with its parameters read from the arguments."""
     return tyro.cli(
         command,
         prog=f"neurosym {name}",
-        args=_gather_repeats(arguments, f"--({'|'.join([_LISTS, *lists])})"),
+        args=_gather_repeats(arguments, _LISTS + ("|features" if name == "reproduce" else "")),
         registry=_rules,
         config=(tyro.conf.AvoidSubcommands,),
     )
@@ -73,7 +66,7 @@ def _read_settings(pairs: list[str]) -> Settings:
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
-def _gather_repeats(arguments: Sequence[str], pattern: str) -> list[str]:
+def _gather_repeats(arguments: Sequence[str], lists_pattern: str) -> list[str]:
     """Read ``--freeze a --freeze b`` as ``--freeze a b``; tyro would keep only the last."""
     groups: list[list[str]] = [[]]
     lists: dict[str, list[str]] = {}
@@ -82,7 +75,7 @@ def _gather_repeats(arguments: Sequence[str], pattern: str) -> list[str]:
         flag, joined, value = argument.partition("=")
         if not argument.startswith("--"):
             current.append(argument)
-        elif re.fullmatch(pattern, flag.replace("_", "-")):
+        elif re.fullmatch(lists_pattern, flag[2:].replace("_", "-")):
             current = lists.setdefault(flag, [flag])
             current += [value] if joined else []
         else:

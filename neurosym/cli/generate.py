@@ -1,13 +1,14 @@
-from collections.abc import Sequence
+import logging
 from pathlib import Path
 
-from neurosym.cli.flags import Plugins, Settings, parse
-from neurosym.pipeline.registries import Registries, load_language
+from neurosym.cli.flags import Plugins, Settings
+from neurosym.model.registries import Registries, load_language
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError
-from neurosym.support.progress import log
 from neurosym.support.settings import construct
 from neurosym.support.writing import new_folder
+
+logger = logging.getLogger(__name__)
 
 
 def generate(
@@ -41,9 +42,5 @@ def generate(
     language = load_language(made.language, registries=registries)
     with new_folder(out) as folder:
         made.write(language, folder, seed, count)
-    log(f"wrote {out}")
+    logger.info(f"wrote {out}")
     return 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("generate", generate, arguments)

@@ -8,15 +8,15 @@ import attrs
 import tyro
 
 import neurosym as ns
-from neurosym.data.domain import Domain, locate
-from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.language.parsers import QuestionParser
+from neurosym.cli.flags import Device, Executor, Parser, Plugins
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.support.errors import NeurosymError
 
 
 @attrs.frozen(kw_only=True)
 class DataFlags:
-    """The data.
+    """The data, and how to answer it.
 
     Attributes:
         questions: Files of questions with their programs or their text.
@@ -26,6 +26,7 @@ class DataFlags:
         data: A dataset in its own download layout, in place of the first three.
         split: Which split of that dataset to use.
         from_text: Parse each question's text, even where it has a program.
+        batch_size: Examples in a forward pass.
     """
 
     questions: Annotated[tuple[Path, ...], tyro.conf.arg(metavar="FILE ...")] = ()
@@ -35,6 +36,11 @@ class DataFlags:
     data: Path | None = None
     split: str = "val"
     from_text: bool = False
+    executor: Executor = "neural"
+    parser: Parser = None
+    batch_size: int = 64
+    device: Device = None
+    plugin: Plugins = ()
 
     def sources(self, domain: Domain) -> list[Sources]:
         """One entry for each questions file."""
@@ -43,17 +49,21 @@ class DataFlags:
             Sources(questions=each, scenes=self.scenes, images=self.images, features=self.features)
             for each in files
         ]
-        return named if self.data is None else [locate(domain, self.data, self.split, named[0])]
+        if self.data is None:
+            return named
+        return [named[0].from_download(domain.locate(self.data, self.split))]
 
-    def read(
-        self, model: "ns.Model", sources: Sources, executor: str
-    ) -> Iterator[Example | Invalid]:
-        if executor == "neural" or (model.detects and sources.images):
-            files = {
-                "scenes": sources.scenes,
-                "images": sources.images,
-                "features": sources.features,
-            }
+    def load(self, model: Path) -> "ns.Model":
+        registries = ns.Registries(self.plugin)
+        return load_with_parser(model, self.parser, self.device, registries, needed=self.from_text)
+
+    def predict(self, model: "ns.Model", sources: Sources) -> Iterator[Prediction]:
+        examples = self._read(model, sources)
+        return model.predict(examples, executor=self.executor, batch_size=self.batch_size)
+
+    def _read(self, model: "ns.Model", sources: Sources) -> Iterator[Example | Invalid]:
+        if self.executor == "neural" or (model.detects and sources.images):
+            files = {name: getattr(sources, name) for name in ("scenes", "images", "features")}
             return model.read(sources.questions, **files, from_text=self.from_text)
         if sources.scenes is None:
             raise NeurosymError("the symbolic executor reads scenes; give their file with --scenes")
@@ -72,11 +82,14 @@ def load_with_parser(
     registries: "ns.Registries",
     *,
     needed: bool = False,
-) -> tuple["ns.Model", QuestionParser | None]:
+) -> "ns.Model":
     loaded = ns.load(model, device=device, registries=registries)
     if needed and not parser and loaded.parser is None:
         advice = "train one with clevr-parser --init-from, or name one with --parser"
         raise NeurosymError(f"the model has no question parser; {advice}", at=model)
     if parser and parser.strip().casefold() == "sequence":
         raise NeurosymError("the sequence parser has to be trained, with the preset clevr-parser")
-    return loaded, registries.parsers[parser](loaded.language) if parser else None
+    if parser:
+        del loaded.parser  # torch lets only a module replace a module
+        loaded.parser = registries.parsers[parser](loaded.language)
+    return loaded

@@ -2,14 +2,16 @@
 
 import importlib
 import importlib.metadata
+import logging
 import os
 import sys
 from collections.abc import Sequence
 
 from neurosym.cli.allocator import keep_freed_memory
+from neurosym.cli.logs import log_to_stderr
 from neurosym.support.errors import Interrupted, NeurosymError, suggestion
-from neurosym.support.progress import log
 
+logger = logging.getLogger(__name__)
 COMMANDS = {
     "demo": "answer questions about a rendered scene, and train a tiny MAREO",
     "ask": "answer one question about one image, and show every step",
@@ -30,6 +32,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 if some records could not run, or 2 if a file or a flag is unusable."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    log_to_stderr()
     try:
         if name in ("-h", "--help"):
             print(_usage())
@@ -37,26 +40,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(importlib.metadata.version("neurosym-modules"))
         elif name in COMMANDS:
             keep_freed_memory()
-            return int(importlib.import_module(f"neurosym.cli.{name}").run(rest))
+            return _run(name, rest)
         else:
             raise NeurosymError(f"{name!r} is not a command{suggestion(name, COMMANDS)}")
     except NeurosymError as error:
-        log(f"error: {error}")
+        logger.error(error)
         return 2
     except SystemExit as stop:  # tyro has printed the help, or what is wrong with a flag
         return 2 if stop.code else 0
     except Interrupted as stop:
         return 128 + stop.signal
     except KeyboardInterrupt:
-        log("interrupted")
+        logger.info("interrupted")
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        log(f"error: {error}")
+        logger.error(error)
         return 2
     return 0
+
+
+def _run(name: str, arguments: Sequence[str]) -> int:
+    """A command is the function of its name, unless its module has a ``run`` to read the flags."""
+    from neurosym.cli.flags import call_with_flags
+
+    module = importlib.import_module(f"neurosym.cli.{name}")
+    if hasattr(module, "run"):
+        return int(module.run(arguments))
+    return call_with_flags(name, getattr(module, name), arguments)
 
 
 def _usage() -> str:

@@ -1,13 +1,15 @@
 """Printing results."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import neurosym as ns
 from neurosym.data.metrics import Scores, Tally
 from neurosym.support.errors import first_few, plural
-from neurosym.support.progress import log, progress_bar
+from neurosym.support.progress import progress_bar
 
+logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -19,13 +21,8 @@ def counted(results: Iterable[T], doing: str = "answering") -> Iterator[T]:
 def report_errors(errors: list[str]) -> int:
     """Log the first errors, and return the exit code."""
     if errors:
-        log(f"{first_few(errors)}\n{plural(len(errors), 'record')} could not run")
+        logger.info(f"{first_few(errors)}\n{plural(len(errors), 'record')} could not run")
     return 1 if errors else 0
-
-
-def log_objects(answer: "ns.Answer") -> None:
-    if answer.objects:
-        log("objects: " + ", ".join(f"{name} ({i})" for i, name in enumerate(answer.objects)))
 
 
 def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
@@ -36,7 +33,7 @@ def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
         mark = "  <- the true scene first differs here" * (index == answer.first_disagreement)
         print(f"  {line:<{width}}  {answer.describe(index)}{mark}", flush=True)
     for warning in answer.warnings:
-        log(f"warning: {warning}")
+        logger.warning(warning)
     print(answer.answer)
 
 

@@ -1,19 +1,18 @@
+import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import neurosym as ns
-from neurosym.cli import flags
 from neurosym.cli.flags import Device, Parser, Plugins
 from neurosym.cli.inputs import load_with_parser
 from neurosym.cli.output import counted, report_errors
 from neurosym.cli.saving import require_replaceable
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.pipeline.understanding import understand
 from neurosym.support.chunks import chunks
 from neurosym.support.errors import plural
-from neurosym.support.progress import log
 
+logger = logging.getLogger(__name__)
 _BATCH_SIZE = 128
 
 
@@ -34,26 +33,24 @@ def parse(
         questions: The questions. Any programs that they have are not read.
         out: Where to write the copy.
     """
+    from neurosym.model.parsing import parse_examples  # only now, so that --help is quick
+
     require_replaceable(out, questions)
-    loaded, own_parser = load_with_parser(model, parser, device, ns.Registries(plugin), needed=True)
+    loaded = load_with_parser(model, parser, device, ns.Registries(plugin), needed=True)
     examples = loaded.domain.read(Sources(questions=questions, programs="ignored"), loaded.language)
     errors, unknown = list[str](), Counter[str]()
 
     def results() -> Iterator[Example | Invalid]:
         for chunk in chunks(examples, _BATCH_SIZE):
-            for example, words in understand(chunk, loaded, own_parser):
+            for example, words in parse_examples(chunk, loaded.parser, loaded.preprocessor):
                 unknown.update(words)
                 if isinstance(example, Invalid):
                     errors.append(example.error)
                 yield example
 
     loaded.domain.write_programs(questions, out, counted(results(), "parsing"))
-    log(f"wrote {out}")
+    logger.info(f"wrote {out}")
     if unknown:
         commonest = ", ".join(word for word, _ in unknown.most_common(10))
-        log(f"warning: the parser skipped {plural(len(unknown), 'unknown word')}: {commonest}")
+        logger.warning(f"the parser skipped {plural(len(unknown), 'unknown word')}: {commonest}")
     return report_errors(errors)
-
-
-def run(arguments: Sequence[str]) -> int:
-    return flags.parse("parse", parse, arguments)

@@ -1,14 +1,12 @@
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import attrs
 import tyro
 
-from neurosym.cli.flags import Device, Plugins, parse
-from neurosym.experiments.selection import Selection
-from neurosym.pipeline.registries import Registries
+from neurosym.cli.flags import Device, Plugins
+from neurosym.experiments.cells import TableFlags
+from neurosym.model.registries import Registries
 from neurosym.support.errors import NeurosymError, suggestion
 
 
@@ -17,7 +15,7 @@ def reproduce(
     /,
     *,
     out: Path,
-    selection: Annotated[Selection, tyro.conf.arg(name="")],
+    selection: Annotated[TableFlags, tyro.conf.arg(name="")],
     seed: int | None = None,
     device: Device = None,
     plugin: Plugins = (),
@@ -31,23 +29,20 @@ def reproduce(
         seed: Short for --seeds with one seed.
     """
     from neurosym.experiments.art_tables import ART_TABLES
+    from neurosym.experiments.cache import RunCache
     from neurosym.experiments.svrt_tables import SVRT_TABLES
     from neurosym.experiments.tmn_tables import TMN_TABLES
-    from neurosym.experiments.workbench import Workbench
+    from neurosym.training.distributed import is_distributed
 
     tables = TMN_TABLES | SVRT_TABLES | ART_TABLES
     if table not in tables:
         raise NeurosymError(f"there is no table named {table!r}{suggestion(table, tables)}")
-    if "TORCHELASTIC_RUN_ID" in os.environ:
+    if is_distributed():
         raise NeurosymError("reproduce is one process; run several, with other --models or --seeds")
     if seed is not None:
-        if selection.seeds != Selection().seeds:
+        if selection.seeds != TableFlags().seeds:
             raise NeurosymError("give either --seed or --seeds")
         selection = attrs.evolve(selection, seeds=(seed,))
-    workbench = Workbench(out, device, Registries(plugin))
-    print(tables[table].run(table, selection, workbench).markdown(), end="")
+    cache = RunCache(out, device, Registries(plugin))
+    print(tables[table].run(table, selection, cache).markdown(), end="")
     return 0
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("reproduce", reproduce, arguments, lists=("also", "encoders", "features"))

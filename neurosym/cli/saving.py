@@ -1,5 +1,6 @@
 """Writing results, and never over a user's data."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,9 +8,9 @@ from neurosym.cli.output import counted, report_errors
 from neurosym.data.examples import Prediction, Sources
 from neurosym.data.images import IMAGE_SUFFIXES
 from neurosym.support.errors import NeurosymError, plural
-from neurosym.support.progress import log
 from neurosym.support.writing import write_records
 
+logger = logging.getLogger(__name__)
 _MODEL_FILES = "run.json", "checkpoint.json", "metrics.jsonl", "store.json", "index.jsonl"
 
 
@@ -38,5 +39,5 @@ def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sour
             yield prediction.to_json()
 
     write_records(out, records())
-    log(f"wrote {plural(total, 'prediction')} to {out}")
+    logger.info(f"wrote {plural(total, 'prediction')} to {out}")
     return report_errors(errors)

@@ -1,11 +1,10 @@
-from collections.abc import Sequence
 from pathlib import Path
 
-from neurosym.cli.flags import Plugins, parse
+from neurosym.cli.flags import Plugins
 from neurosym.cli.saving import save_predictions
 from neurosym.data.examples import Sources
-from neurosym.pipeline import symbolic
-from neurosym.pipeline.registries import Registries, load_language
+from neurosym.model import symbolic
+from neurosym.model.registries import Registries, load_language
 
 
 def solve(
@@ -25,7 +24,3 @@ def solve(
     sources = Sources(questions=questions, scenes=scenes)
     predictions = symbolic.solve(domain.read(sources, loaded), loaded, domain)
     return save_predictions(predictions, out, sources)
-
-
-def run(arguments: Sequence[str]) -> int:
-    return parse("solve", solve, arguments)

@@ -8,24 +8,28 @@ import attrs
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, parse
-from neurosym.experiments.presets import PRESETS
-from neurosym.pipeline.config import TrainConfig
-from neurosym.support.errors import NeurosymError
+from neurosym.cli.flags import Device, Plugins, call_with_flags
+from neurosym.model.config import TrainConfig
+from neurosym.support.errors import NeurosymError, located
 
 
 def run(arguments: Sequence[str]) -> int:
-    # The preset, for its task, gives every other flag its default, so those two are read first.
-    named = bool(arguments) and not arguments[0].startswith("-")
-    if not named and not {"-h", "--help"} & set(arguments):
-        raise NeurosymError(f"name a config file or a preset first: {', '.join(PRESETS)}")
+    # The preset, for its task, gives every other flag its default, so those are read first.
     early = argparse.ArgumentParser(prog="neurosym train", add_help=False, allow_abbrev=False)
     early.add_argument("--task")
-    task = early.parse_known_args(arguments)[0].task
-    base = ns.load_config(arguments[0], task=task) if named else TrainConfig()
+    early.add_argument("--plugin", nargs="*", action="extend", default=[])
+    flags, _ = early.parse_known_args(arguments)
+    registries = ns.Registries(flags.plugin)
+    base, presets = TrainConfig(), ", ".join(registries.presets)
+    if arguments and not arguments[0].startswith("-"):
+        base = ns.load_config(arguments[0], task=flags.task, registries=registries)
+        with located(arguments[0]):
+            registries.tasks[base.supervision]
+    elif not {"-h", "--help"} & set(arguments):
+        raise NeurosymError(f"name a config file or a preset first: {presets}")
 
     def train(
-        source: Annotated[str, tyro.conf.arg(help=f"A config file, or {', '.join(PRESETS)}.")],
+        source: Annotated[str, tyro.conf.arg(help=f"A config file, or {presets}.")],
         /,
         *,
         out: Path,
@@ -42,10 +46,9 @@ def run(arguments: Sequence[str]) -> int:
         """
         fields = attrs.asdict(config).items()
         changes = {name: value for name, value in fields if value != getattr(base, name)}
-        registries = ns.Registries(plugin)
         ns.train(base.updated(changes), out, resume=resume, device=device, registries=registries)
         if os.environ.get("RANK", "0") == "0":
             print(out)
         return 0
 
-    return parse("train", train, arguments)
+    return call_with_flags("train", train, arguments)

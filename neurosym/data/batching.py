@@ -1,6 +1,6 @@
 """From examples to padded tensors."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias, cast
 
 import attrs
@@ -11,13 +11,13 @@ from torch import Tensor
 
 from neurosym.data.answers import spell
 from neurosym.data.domain import Domain
-from neurosym.data.examples import Arrays, Example, Supervision
-from neurosym.data.images import load_image
+from neurosym.data.examples import Arrays, Example
+from neurosym.data.modality import Modality, Need
 from neurosym.data.text import Text, text_inputs
-from neurosym.data.wear import worn
 from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.language import Language
 from neurosym.language.program import Program
-from neurosym.language.signatures import CLASS_READOUT, Schema
+from neurosym.language.signatures import CLASS_READOUT
 from neurosym.support.errors import RecordError, brief, located
 
 NO_TARGET = -100  # what torch's cross-entropy ignores
@@ -61,7 +61,7 @@ class Batch(NamedTuple):
         return {**inputs, **self.text}
 
 
-class Prepared(NamedTuple):
+class Row(NamedTuple):
     """One row of a `Batch`."""
 
     inputs: Arrays
@@ -70,70 +70,47 @@ class Prepared(NamedTuple):
     text: Arrays
 
 
-Prepare: TypeAlias = Callable[[Example, np.random.Generator | None], Prepared]
+Preprocess: TypeAlias = Callable[[Example, np.random.Generator | None], Row]
 """The generator is given only in training, for augmentation."""
 
 
 @attrs.frozen(kw_only=True)
-class Preparer:
+class Preprocessor:
     """Turns an example into arrays.
 
     Attributes:
-        image_size: What the encoder wants. With None, the domain makes the inputs.
-        detects: Whether the encoder's output is the domain's own inputs, so that a scene can
-            stand in for an image.
-        stored: Whether the encoder wants stored features.
         routine: The program for examples that have none.
         text: What the network reads whole, if anything.
-        supervision: The targets to add. With None, no answer is read.
     """
 
     domain: Domain
-    schema: Schema
+    language: Language
     vocabulary: Vocabulary
-    image_size: tuple[int, int] | None
-    detects: bool = False
-    stored: bool = False
+    modality: Modality
     routine: Program | None
     text: Text | None = None
-    supervision: Supervision | None = None
 
-    def __call__(self, example: Example, rng: np.random.Generator | None = None) -> Prepared:
+    def __call__(
+        self, example: Example, rng: np.random.Generator | None = None, needs: Container[Need] = ()
+    ) -> Row:
+        """It has the targets of the answer and of the steps, if ``needs`` names those."""
         with located(example.place):
             program = example.program or self.routine
             if program is None:
                 raise RecordError("it has no program, and the model has no routine")
             text = self.text and text_inputs(self.text, example.question, program, self.vocabulary)
-            inputs, targets = self._inputs(example, rng), self._targets(example, program)
-            return Prepared(inputs, program, targets, text or {})
+            inputs = self.modality.inputs(example, self.domain, rng)
+            answer = self._answer_target(program, example) if "answers" in needs else {}
+            steps = self._step_targets(program, example) if "steps" in needs else {}
+        return Row(inputs, program, {**answer, **steps}, text or {})
 
-    def _inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
-        if self.stored:
-            if example.features is None:
-                raise RecordError("the model reads a feature store; give it with --features")
-            return example.features()
-        if self.image_size is None or (self.detects and example.image is None):
-            return self.domain.inputs(example, rng)
-        if example.image is None:
-            raise RecordError("the model reads images, and this example has none; give --images")
-        image = load_image(example.image, self.image_size)
-        return {"image": worn(image, rng) if rng and self.supervision == "objects" else image}
-
-    def _targets(self, example: Example, program: Program) -> Arrays:
-        if self.supervision is None:
-            return {}
-        if self.supervision == "objects":
-            tokens = self.domain.inputs(example, None)["features"]
-            return {"regions": self.domain.object_regions(example.scene), "tokens": tokens}
-        if example.answer is None:
-            raise RecordError("it has no answer to train on")
-        result = self.schema.answer_type(program)
-        if example.answer not in (result.values or self.vocabulary.answer_ids):
+    def _answer_target(self, program: Program, example: Example) -> Arrays:
+        result = self.language.schema.answer_type(program)
+        if example.answer is None or example.answer not in (
+            result.values or self.vocabulary.answer_ids
+        ):
             raise RecordError(f"{brief(example.answer)} is not an answer of {program.result_type}")
-        targets = {"answers": np.array(self.vocabulary.answer_ids[example.answer])}
-        if self.supervision == "answer":
-            return targets
-        return {**targets, **self._step_targets(program, example)}
+        return {"answers": np.array(self.vocabulary.answer_ids[example.answer])}
 
     def _step_targets(self, program: Program, example: Example) -> Arrays:
         scene = example.scene
@@ -141,7 +118,7 @@ class Preparer:
         steps: list[int] = []
         objects: list[int] = []
         for index, value in enumerate(self.domain.step_values(program, scene)):
-            declared = self.schema.types[program.steps[index].type]
+            declared = self.language.schema.types[program.steps[index].type]
             target = self.domain.step_target(value)
             if declared.readout == CLASS_READOUT:
                 answer = spell(target, declared.values)
@@ -153,12 +130,12 @@ class Preparer:
         members = np.zeros((len(program), max(objects, default=0) + 1), bool)
         members[steps, objects] = True
         targets: Arrays = {"classes": np.array(classes), "members": members}
-        if not self.stored and (self.image_size is None or example.image is None):
+        if self.modality.reads_scene_of(example):
             return targets
         return {**targets, "regions": self.domain.object_regions(scene)}
 
 
-def collate(rows: Sequence[Prepared]) -> Batch:
+def collate(rows: Sequence[Row]) -> Batch:
     def stacked(arrays: Sequence[Arrays]) -> dict[str, Tensor]:
         return {name: _padded([each[name] for each in arrays]) for name in arrays[0]}
 

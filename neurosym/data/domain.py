@@ -1,50 +1,50 @@
-"""What the framework needs to know about one kind of data."""
+"""What the framework needs to know about one kind of data, as one protocol for each feature."""
 
 import itertools
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
+from neurosym.data.formats.questions import read_questions, write_programs
+from neurosym.data.formats.records import Record, as_record, lookup
+from neurosym.data.formats.steps import read_steps
 from neurosym.data.joins import ImageKey, SceneIndex, image_stem, scene_records
 from neurosym.data.metrics import Scores, exact_match
-from neurosym.data.questions import read_questions, write_programs
-from neurosym.data.records import Record, as_record, lookup
-from neurosym.data.steps import read_steps
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.data.visuals import Visuals
 from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
-from neurosym.support.progress import log
+
+logger = logging.getLogger(__name__)
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 
 
-class Domain:
-    """A reader, symbolic semantics, step targets, metrics and a generator, each optional.
+class Scoring(Protocol):
+    """What `evaluate` needs. The default is exact match, by the program's last operation."""
 
-    As it stands it reads question files of any language; subclass it for the rest. A subclass's
-    settings are its constructor's keyword-only parameters.
+    def category(self, program: Program) -> str:
+        """The question type under which a program is scored."""
+        return program.steps[-1].operation
+
+    def score(self, predictions: Iterable[Prediction]) -> Scores:
+        return exact_match(predictions)
+
+
+class DatasetReading(Scoring, Protocol):
+    """What every command that takes files needs. The default reads CLEVR's layout.
 
     Attributes:
-        language: The name of the language in which it generates programs.
-        semantics: A function for each operation, for the symbolic executor.
-        guesses: Functions that replace some of those on a detector's scenes, and guess where the
-            exact ones have no value.
-        answers: Its answers in order, if the language leaves them open.
         needs_scenes: False where `read` needs no scenes file to give `inputs` all it needs.
     """
 
-    language: str = ""
-    semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
-    guesses: Semantics = {}  # noqa: RUF012
-    answers: tuple[str, ...] = ()
     needs_scenes: bool = True
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
@@ -52,7 +52,9 @@ class Domain:
         if sources.questions is None:
             raise NeurosymError("give a questions file with --questions, or a dataset with --data")
         visuals = Visuals(sources, self.read_scene)
-        return read_questions(sources.questions, sources, language, self, visuals)
+        return read_questions(
+            sources.questions, sources, language, visuals, self.read_program, self.category
+        )
 
     def read_program(self, record: Record, language: Language) -> Program:
         """A question's program: text, or a list of steps. Raises `RecordError` for a bad one."""
@@ -73,13 +75,12 @@ class Domain:
         """The scene of the image with this file name, or else the only one in the file."""
         first, *others = itertools.islice(scene_records(path), 2)
         if others:
-            return SceneIndex(path, self.read_scene).find(
-                ImageKey(image or "an unnamed image", None)
-            )
+            key = ImageKey(image or "an unnamed image", None)
+            return SceneIndex(path, self.read_scene).find(key)
         with located(path):
             named = str(lookup(record := as_record(first), "image_filename") or image)
             if image and image_stem(named) != image_stem(image):
-                log(f"warning: {path} is the scene of {named}, but the image is {image}")
+                logger.warning(f"{path} is the scene of {named}, but the image is {image}")
             return self.read_scene(record)
 
     def write_programs(
@@ -90,21 +91,19 @@ class Domain:
 
     def locate(self, folder: Path, split: str) -> Sources:
         """One split's files in the dataset's own download layout."""
-        raise self._lacks("a download layout; name its files one by one")
+        raise _lacks(self, "a download layout; name its files one by one")
 
-    def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
-        """An example's named inputs, for a model without an image encoder.
 
-        By default they are its ``features``. Batching pads them with zeros.
-        ``rng`` is given only in training, for augmentation.
-        """
-        if example.features is None:
-            raise self._lacks("a way to turn scenes into tokens; use an image encoder")
-        return example.features()
+class SymbolicSemantics(Protocol):
+    """What `solve`, the symbolic executor and step supervision need.
 
-    def routine_parameters(self) -> Mapping[str, int]:
-        """Numbers that the data decides and a routine must declare, such as ``candidates``."""
-        return {}
+    Attributes:
+        semantics: A function for each operation.
+        guesses: Replace some of those on a detector's scenes, to guess where they have no value.
+    """
+
+    semantics: Semantics = {}  # noqa: RUF012 - a Mapping, never changed
+    guesses: Semantics = {}  # noqa: RUF012
 
     def step_values(self, program: Program, scene: object) -> Sequence[object]:
         """Each step's value for step supervision. A class that is no answer gets no loss."""
@@ -114,30 +113,60 @@ class Domain:
         """What a read-out should make of a symbolic value: a class, an index or a set of them."""
         return value
 
+
+class NetworkInputs(Protocol):
+    """What a network without an image encoder needs.
+
+    Attributes:
+        answers: The answers in order, if the language leaves them open.
+    """
+
+    answers: tuple[str, ...] = ()
+
+    def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
+        """An example's named inputs, by default its ``features``. Batching pads them with zeros.
+
+        ``rng`` is given only in training, for augmentation.
+        """
+        if example.features is None:
+            raise _lacks(self, "a way to turn scenes into tokens; use an image encoder")
+        return example.features()
+
+    def routine_parameters(self) -> Mapping[str, int]:
+        """Numbers that the data decides and a routine must declare, such as ``candidates``."""
+        return {}
+
+
+class SceneObjects(Protocol):
+    """What detectors, step supervision on images, and reports need."""
+
     def object_regions(self, scene: object) -> NDArray[np.float32]:
         """``(object, 3)``: x and y as fractions of the image, and radius as one of its width."""
-        raise self._lacks("object positions, which supervision on images needs")
+        raise _lacks(self, "object positions, which supervision on images needs")
 
     def perceived_scene(self, tokens: NDArray[np.float32]) -> object:
         """The scene that a detector's tokens describe. It undoes `inputs`."""
-        raise self._lacks("a way to turn detected objects into a scene")
+        raise _lacks(self, "a way to turn detected objects into a scene")
 
     def object_names(self, scene: object) -> Sequence[str]:
         """What a report calls the scene's objects. Without names, it gives their numbers."""
         return ()
 
-    def category(self, program: Program) -> str:
-        """The question type under which a program is scored."""
-        return program.steps[-1].operation
 
-    def score(self, predictions: Iterable[Prediction]) -> Scores:
-        return exact_match(predictions)
+class DataGeneration(Protocol):
+    """What `generate`, and training without files, need.
+
+    Attributes:
+        language: The name of the language in which it generates programs.
+    """
+
+    language: str = ""
 
     def generate(
         self, language: Language, split: Split, seed: int, count: int | None = None
     ) -> Sequence[Example]:
         """Make a split's examples; ``count`` of them, or the usual number."""
-        raise self._lacks("a generator; give it files")
+        raise _lacks(self, "a generator; give it files")
 
     def generated_vocabulary(self) -> tuple[Sequence[str], Sequence[str]]:
         """The open argument words and answers that `stream` can give, which a sample may miss."""
@@ -149,18 +178,19 @@ class Domain:
 
     def curriculum(self, language: Language, seed: int, steps: int) -> Stream:
         """Generated training data that grows harder over a run of ``steps``."""
-        raise self._lacks("a curriculum")
+        raise _lacks(self, "a curriculum")
 
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
         """Fill an empty folder with a generated dataset that `read` reads back."""
-        raise self._lacks("a generator")
-
-    def _lacks(self, what: str) -> NeurosymError:
-        return NeurosymError(f"the domain {type(self).__name__} lacks {what}")
+        raise _lacks(self, "a generator")
 
 
-def locate(domain: Domain, folder: Path, split: str, also_named: Sources) -> Sources:
-    """The files of ``--data``, which stands in place of files named one by one."""
-    if also_named != Sources(features=also_named.features):
-        raise NeurosymError("give either --data, or --questions, --scenes and --images")
-    return attrs.evolve(domain.locate(folder, split), features=also_named.features)
+class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, DataGeneration):
+    """One kind of data. Subclass it, and override the protocols of the features that you use.
+
+    A subclass's settings are its constructor's keyword-only parameters.
+    """
+
+
+def _lacks(domain: object, what: str) -> NeurosymError:
+    return NeurosymError(f"the domain {type(domain).__name__} lacks {what}")

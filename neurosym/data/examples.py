@@ -11,10 +11,9 @@ from PIL import Image
 
 from neurosym.data.images import ImageSource, open_rgb
 from neurosym.language.program import Program
-from neurosym.support.errors import RecordError, brief
+from neurosym.support.errors import NeurosymError, RecordError, brief
 
 Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
-Supervision: TypeAlias = Literal["answer", "steps", "objects", "programs"]
 
 
 @attrs.frozen(kw_only=True)
@@ -35,6 +34,12 @@ class Sources:
     images: Path | None = None
     features: Path | None = None
     programs: Literal["required", "optional", "ignored"] = "required"
+
+    def from_download(self, located: "Sources") -> "Sources":
+        """The files of ``--data``, which stands in place of files named one by one."""
+        if self != Sources(features=self.features):
+            raise NeurosymError("give either --data, or --questions, --scenes and --images")
+        return attrs.evolve(located, features=self.features)
 
     def wants_program(self, *, given: bool, text: object) -> bool:
         """Whether to read a record's program, or else leave its text for a parser."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from neurosym.data.formats.records import Record, as_int, as_record, lookup, read_records
 from neurosym.data.images import list_images
-from neurosym.data.records import Record, as_int, as_record, lookup, read_records
 from neurosym.support.errors import RecordError
 
 

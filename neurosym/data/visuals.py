@@ -7,8 +7,8 @@ import attrs
 
 from neurosym.data.examples import Example, Sources
 from neurosym.data.features.store import FeatureStore
+from neurosym.data.formats.records import Record
 from neurosym.data.joins import ImageIndex, ImageKey, SceneIndex
-from neurosym.data.records import Record
 
 
 class Visuals:

@@ -1,6 +1,6 @@
 """The batching executor: steps of different programs that share a module run in one call.
 
-Outputs are dealt out and concatenated, never written into a shared buffer: each such write would
+Outputs are split and concatenated, never written into a shared buffer: each such write would
 cost a copy of the whole buffer in the backward pass.
 """
 
@@ -14,50 +14,52 @@ from torch import Tensor
 from neurosym.engine import values
 from neurosym.engine.plan import Plan
 from neurosym.engine.runner import Outcome, Runner
-from neurosym.engine.schedule import Group, Parcel, schedule
+from neurosym.engine.schedule import Group, Slice, schedule
 from neurosym.engine.values import Value
 
 
 def run_batched(plans: Sequence[Plan], runner: Runner, device: torch.device) -> Iterator[Outcome]:
     groups = schedule(plans)
     indices = _upload([each for group in groups for each in _index_lists(group)], device)
-    inbox: dict[int, list[Value]] = {}
+    waiting: dict[int, list[Value]] = {}
     for group in groups:
         rows = next(indices).view(group.size, -1)
-        orders = [None if feed.order is None else next(indices) for feed in group.feeds]
-        deals = {field: next(indices) for field in group.parcels}
+        orders = [None if gather.order is None else next(indices) for gather in group.gathers]
+        slice_rows = {field: next(indices) for field in group.slices}
         received = [
-            [v for number in feed.parcels for v in inbox.pop(number)] for feed in group.feeds
+            [v for number in gather.slices for v in waiting.pop(number)] for gather in group.gathers
         ]
         if any(len(each) > 1 and len(set(map(values.layout, each))) > 1 for each in received):
-            yield from _run_by_shape(group, rows, received, runner, inbox)
+            yield from _run_by_shape(group, rows, received, runner, waiting)
             continue
         inputs = [values.concatenate(each) for each in received]
         inputs = [
             v if o is None else values.take(v, o) for v, o in zip(inputs, orders, strict=True)
         ]
         yield (outcome := runner.run(group.target, rows, inputs))
-        for field, parcels in group.parcels.items():
-            output, partial = values.select(outcome.output, field), _partial(parcels, group)
-            inbox.update((parcel.number, [output]) for parcel in parcels)
+        for field, slices in group.slices.items():
+            output, partial = values.select(outcome.output, field), _partial(slices, group)
+            waiting.update((each.number, [output]) for each in slices)
             if partial:
-                dealt = values.split(
-                    values.take(output, deals[field]), [len(p.rows) for p in partial]
+                pieces = values.split(
+                    values.take(output, slice_rows[field]), [len(p.rows) for p in partial]
                 )
-                inbox.update((p.number, [piece]) for p, piece in zip(partial, dealt, strict=True))
+                waiting.update(
+                    (p.number, [piece]) for p, piece in zip(partial, pieces, strict=True)
+                )
 
 
-def _partial(parcels: Sequence[Parcel], group: Group) -> list[Parcel]:
+def _partial(slices: Sequence[Slice], group: Group) -> list[Slice]:
     """The others are the whole output as it is, which needs no copy."""
     everything = list(range(group.size))
-    return [parcel for parcel in parcels if parcel.rows != everything]
+    return [each for each in slices if each.rows != everything]
 
 
 def _index_lists(group: Group) -> Iterator[list[int]]:
     yield group.table
-    yield from (feed.order for feed in group.feeds if feed.order is not None)
-    for parcels in group.parcels.values():
-        yield [row for parcel in _partial(parcels, group) for row in parcel.rows]
+    yield from (gather.order for gather in group.gathers if gather.order is not None)
+    for slices in group.slices.values():
+        yield [row for each in _partial(slices, group) for row in each.rows]
 
 
 def _upload(lists: Sequence[list[int]], device: torch.device) -> Iterator[Tensor]:
@@ -76,13 +78,13 @@ def _run_by_shape(
     rows: Tensor,
     received: Sequence[list[Value]],
     runner: Runner,
-    inbox: dict[int, list[Value]],
+    waiting: dict[int, list[Value]],
 ) -> Iterator[Outcome]:
     """A group's inputs turn out to differ in shape, so it makes a call for each shape."""
     columns: list[list[Value]] = []
-    for feed, pieces in zip(group.feeds, received, strict=True):
+    for gather, pieces in zip(group.gathers, received, strict=True):
         singles = [single for piece in pieces for single in values.singles(piece)]
-        columns.append(singles if feed.order is None else [singles[at] for at in feed.order])
+        columns.append(singles if gather.order is None else [singles[at] for at in gather.order])
     alike: dict[Hashable, list[int]] = {}
     for row, inputs in enumerate(zip(*columns, strict=True)):
         alike.setdefault(tuple(map(values.layout, inputs)), []).append(row)
@@ -93,6 +95,6 @@ def _run_by_shape(
         picked = torch.stack([rows[row] for row in chosen])
         yield (outcome := runner.run(group.target, picked, joined))
         outputs.update(zip(chosen, values.singles(outcome.output), strict=True))
-    for field, parcels in group.parcels.items():
-        for number, wanted in parcels:
-            inbox[number] = [values.select(outputs[row], field) for row in wanted]
+    for field, slices in group.slices.items():
+        for number, wanted in slices:
+            waiting[number] = [values.select(outputs[row], field) for row in wanted]

@@ -1,17 +1,18 @@
 """Library files: which module kind runs each operation, and which operations share weights."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import attrs
 
 from neurosym.support.bounds import within
-from neurosym.support.conversion import Setting, convert, fold
-from neurosym.support.errors import NeurosymError, located
-from neurosym.support.reading import read_toml
+from neurosym.support.conversion import Setting, convert
+from neurosym.support.errors import NeurosymError
+from neurosym.support.extends import read_extending
 from neurosym.support.registry import Registry
-from neurosym.support.resources import find, find_parent
+from neurosym.support.resources import find
 
 
 @attrs.frozen(kw_only=True)
@@ -27,7 +28,6 @@ class Entry:
 class Library:
     """The keys of a library file. docs/modules.md describes them."""
 
-    extends: str | None = None
     kind: str | None = None
     stem: str | None = None
     unlisted: Literal["refuse", "separate", "cycle"] = "refuse"
@@ -46,28 +46,24 @@ class Library:
 
 def read_library(source: str | Path, known: Registry[Path]) -> Library:
     """Read the library with this name or file, with what it extends merged in."""
-    return _read([find(source, known)], known)
+    return read_extending(source, partial(find, known), _merged)
 
 
-def _read(lineage: list[Path], known: Registry[Path]) -> Library:
-    data = read_toml(lineage[-1])
-    with located(lineage[-1]):
-        library = convert(data, Library)
-        uses = Counter(name for names in library.served().values() for name in names)
-        for operation, count in uses.items():
-            if count > 1:
-                raise NeurosymError(f"{operation} is listed {count} times; it can have one module")
-        if library.extends is None:
-            return library
-        parent = _read([*lineage, find_parent(library.extends, known, lineage)], known)
-
+def _merged(path: Path, table: dict[str, object], parent: Library | None) -> Library:
+    library = convert(table, Library)
+    uses = Counter(name for names in library.served().values() for name in names)
+    for operation, count in uses.items():
+        if count > 1:
+            raise NeurosymError(f"{operation} is listed {count} times; it can have one module")
+    if parent is None:
+        return library
     inherited = {
         name: attrs.evolve(
             parent.modules[name], operations=tuple(each for each in served if each not in uses)
         )
         for name, served in parent.served().items()
     }
-    changes = {key: getattr(library, key) for key in map(fold, data)}
+    changes = {key: getattr(library, key) for key in table}
     changes["settings"] = parent.settings | library.settings
     changes["readouts"] = parent.readouts | library.readouts
     changes["modules"] = inherited | library.modules

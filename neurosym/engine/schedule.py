@@ -1,6 +1,6 @@
 """Which steps of a batch run together, in what order, and where their outputs go.
 
-A task is one node of one plan, for all the examples that run that plan. Tasks whose inputs are
+A node is one call of one plan, for all the examples that run that plan. Nodes whose inputs are
 ready wait in queues by module and arity. A queue that can grow no more runs first. Otherwise it is
 the one with the longest way still to go, discounted by how much it is about to grow. All of this is
 settled before any module runs, so that every index goes to the device at once.
@@ -15,78 +15,78 @@ import attrs
 from neurosym.engine.plan import Plan, Target
 
 
-class Parcel(NamedTuple):
+class Slice(NamedTuple):
     """Some ``rows`` of a group's output, or of one field of it, for one later group's input."""
 
     number: int
     rows: list[int]
 
 
-class Feed(NamedTuple):
-    """One input of a group: these parcels, joined, and then their rows put in ``order``."""
+class Gather(NamedTuple):
+    """One input of a group: these slices, joined, and then their rows put in ``order``."""
 
-    parcels: list[int]
+    slices: list[int]
     order: list[int] | None
 
 
 class Group(NamedTuple):
-    """One call. ``table`` is its `Call`'s rows, flat, and ``parcels`` are by field."""
+    """One call. ``table`` is its `Call`'s rows, flat, and ``slices`` are by field."""
 
     target: Target
     size: int
     table: list[int]
-    feeds: list[Feed]
-    parcels: dict[str | None, list[Parcel]]
+    gathers: list[Gather]
+    slices: dict[str | None, list[Slice]]
 
 
-class _Tasks:
-    """Parallel lists, which are quicker to build and read than an object for each task."""
+class _Nodes:
+    """Parallel lists, which are quicker to build and read than an object for each node."""
 
     def __init__(self, plans: Sequence[Plan]) -> None:
         self.targets = [target for plan in plans for target in plan.targets]
         self.codes = [code for plan in plans for code in plan.codes]
         self.examples = [plan.examples for plan in plans for _ in plan.targets]
         self.inputs = [refs for plan in plans for refs in plan.inputs]
-        self.firsts: list[int] = []  # the task that a plan's references count from
+        self.firsts: list[int] = []  # the node that a plan's references count from
         for plan in plans:
             self.firsts += [len(self.firsts)] * len(plan.targets)
 
 
 def schedule(plans: Sequence[Plan]) -> list[Group]:
-    tasks = _Tasks(plans)
+    nodes = _Nodes(plans)
     groups: list[Group] = []
-    places: list[tuple[int, range]] = [(0, range(0))] * len(tasks.targets)
-    parcel_count = 0
-    for members in _in_order(tasks):
+    places: list[tuple[int, range]] = [(0, range(0))] * len(nodes.targets)
+    slice_count = 0
+    for members in _in_order(nodes):
         table: list[int] = []
         size = 0
-        for task in members:
-            for example in tasks.examples[task]:
+        for node in members:
+            for example in nodes.examples[node]:
                 table.append(example)
-                table += tasks.codes[task]
-            places[task] = len(groups), range(size, size := size + len(tasks.examples[task]))
+                table += nodes.codes[node]
+            places[node] = len(groups), range(size, size := size + len(nodes.examples[node]))
 
-        feeds = []
-        for slot in range(len(tasks.inputs[members[0]])):
-            sources, order = _sources(tasks, members, slot, places)
-            numbers = range(parcel_count, parcel_count := parcel_count + len(sources))
+        gathers = []
+        for slot in range(len(nodes.inputs[members[0]])):
+            sources, order = _sources(nodes, members, slot, places)
+            numbers = range(slice_count, slice_count := slice_count + len(sources))
             for number, ((maker, field), rows) in zip(numbers, sources.items(), strict=True):
-                groups[maker].parcels.setdefault(field, []).append(Parcel(number, rows))
-            feeds.append(Feed(list(numbers), order))
-        groups.append(Group(tasks.targets[members[0]], size, table, feeds, {}))
+                groups[maker].slices.setdefault(field, []).append(Slice(number, rows))
+            gathers.append(Gather(list(numbers), order))
+        groups.append(Group(nodes.targets[members[0]], size, table, gathers, {}))
     return groups
 
 
 def _sources(
-    tasks: _Tasks, members: Sequence[int], slot: int, places: Sequence[tuple[int, range]]
+    nodes: _Nodes, members: Sequence[int], slot: int, places: Sequence[tuple[int, range]]
 ) -> tuple[dict[tuple[int, str | None], list[int]], list[int] | None]:
     """The rows that one input needs of each group and field, and how to sort them once joined."""
     wanted: dict[tuple[int, str | None], list[int]] = {}
     spans: list[tuple[list[int], int, int]] = []
     in_order = True
-    for task in members:
-        source, field = tasks.inputs[task][slot]
-        maker, rows = places[tasks.firsts[task] + source]
+    for node in members:
+        source, field = nodes.inputs[node][slot]
+        maker, rows = places[nodes.firsts[node] + source]
         taken = wanted.setdefault((maker, field), [])
         if taken and taken is not spans[-1][0]:
             in_order = False
@@ -102,7 +102,7 @@ def _sources(
 
 @attrs.define(eq=False)
 class _Queue:
-    """The tasks of one module and arity.
+    """The nodes of one module and arity.
 
     Attributes:
         left: How many have yet to run.
@@ -121,37 +121,37 @@ class _Queue:
         return count == self.left, self.way_to_go * count / (count + self.coming)
 
 
-def _in_order(tasks: _Tasks) -> Iterator[list[int]]:
-    missing = list(map(len, tasks.inputs))
+def _in_order(nodes: _Nodes) -> Iterator[list[int]]:
+    missing = list(map(len, nodes.inputs))
     by_kind: dict[tuple[Target, int], _Queue] = defaultdict(_Queue)
-    queues = [by_kind[kind] for kind in zip(tasks.targets, missing, strict=True)]
+    queues = [by_kind[kind] for kind in zip(nodes.targets, missing, strict=True)]
     readers: list[list[int]] = [[] for _ in queues]
     way_to_go = [0] * len(queues)
-    for task in reversed(range(len(queues))):
-        queues[task].left += 1
-        for source, _ in tasks.inputs[task]:
-            source += tasks.firsts[task]
-            readers[source].append(task)
-            if way_to_go[source] <= way_to_go[task]:
-                way_to_go[source] = way_to_go[task] + 1
+    for node in reversed(range(len(queues))):
+        queues[node].left += 1
+        for source, _ in nodes.inputs[node]:
+            source += nodes.firsts[node]
+            readers[source].append(node)
+            if way_to_go[source] <= way_to_go[node]:
+                way_to_go[source] = way_to_go[node] + 1
 
-    def make_ready(task: int) -> None:
-        queue = queues[task]
-        queue.ready.append(task)
-        if way_to_go[task] > queue.way_to_go:
-            queue.way_to_go = way_to_go[task]
-        for reader in readers[task]:
+    def make_ready(node: int) -> None:
+        queue = queues[node]
+        queue.ready.append(node)
+        if way_to_go[node] > queue.way_to_go:
+            queue.way_to_go = way_to_go[node]
+        for reader in readers[node]:
             queues[reader].coming += queues[reader] is not queue
 
-    for task in [task for task, count in enumerate(missing) if not count]:
-        make_ready(task)
+    for node in [node for node, count in enumerate(missing) if not count]:
+        make_ready(node)
     while waiting := [queue for queue in by_kind.values() if queue.ready]:
         queue = max(waiting, key=_Queue.priority)
         members, queue.ready, queue.way_to_go = queue.ready, [], 0
         queue.left -= len(members)
         yield members
-        for task in members:
-            for reader in readers[task]:
+        for node in members:
+            for reader in readers[node]:
                 queues[reader].coming -= queues[reader] is not queue
                 missing[reader] -= 1
                 if not missing[reader]:

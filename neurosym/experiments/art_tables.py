@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 from neurosym.domains.art.problems import TASKS
-from neurosym.experiments.cells import Cell, Test
+from neurosym.experiments.cells import Cell, Selection, Test
 from neurosym.experiments.experiment import Experiment
 from neurosym.experiments.presets.art import art_model
-from neurosym.experiments.selection import Selection
 
 _MODELS = "mareo", "similarity", "esbn", "transformer", "relation-network"
 _GAMR = 83.5, 72.2, 68.6, 66.2
 
 
-def _cells(selection: Selection, seed: int) -> Iterator[Cell]:
+def _cells(selection: Selection) -> Iterator[Cell]:
     glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
     for model in selection.chosen(_MODELS):
         for holdout in selection.holdouts or (0, 50, 85, 95):
@@ -21,7 +20,7 @@ def _cells(selection: Selection, seed: int) -> Iterator[Cell]:
                 yield Cell(
                     row=f"{model}, m = {holdout}",
                     column=task,
-                    model=selection.apply(art_model(model, task).updated(data), seed),
+                    model=selection.apply(art_model(model, task).updated(data)),
                     test=Test(size=selection.test_size),
                 )
 

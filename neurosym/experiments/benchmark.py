@@ -15,8 +15,8 @@ from neurosym.domains.clevr.scene import ATTRIBUTES
 from neurosym.experiments.metering import Meter
 from neurosym.language.language import Language
 from neurosym.language.program import Program
-from neurosym.pipeline.composer import compose
-from neurosym.pipeline.registries import load_language
+from neurosym.model.composer import compose
+from neurosym.model.registries import load_language
 from neurosym.support.heap import settled_heap
 
 

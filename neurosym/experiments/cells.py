@@ -1,16 +1,17 @@
-"""The unit of an experiment: one model's score on one test set."""
+"""The cells of a table, each one model's score on one test set, and how users select them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
 import attrs
 
 from neurosym.data.examples import Sources
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
+from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting
 
-Learned: TypeAlias = TrainConfig | Path
+ModelSource: TypeAlias = TrainConfig | Path
 """A model to train, or one that is already trained."""
 
 
@@ -37,9 +38,75 @@ class Cell:
 
     row: str
     column: str
-    model: Learned
+    model: ModelSource
     test: Test
     pretraining: TrainConfig | None = None
-    detector: Learned | None = None
+    detector: ModelSource | None = None
     language: str | None = None
     question_type: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class TableFlags:
+    """A list that is left empty means the table's own choice.
+
+    Attributes:
+        models: The rows, in place of the table's own. The TMN tables have transformer,
+            transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree and vector-nmn,
+            and take a library, ROW=LIBRARY or a trained model. MAREO's take routines.
+        also: Such models, as well as the table's own.
+        tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
+            features, cogent or closure.
+        encoders: For features: trained-grid, pretrained-grid, trained-objects, pretrained-objects.
+        sizes: Numbers of SVRT images to train on.
+        holdouts: Numbers of ART glyphs that only testing sees.
+        seeds: Each cell is measured once for each.
+        steps: Train every model for this many steps, in place of its preset's.
+        batch_size: The same, for the examples in a step.
+        settings: For every model's module kinds that take them, such as heads=8.
+        test_size: The most generated examples to test on.
+        data: For the TMN tables, the download of CLEVR, CoGenT or GQA, which selects the paper's
+            scale. For art, a folder of glyphs. For svrt, a folder with a results_problem_N of
+            images for each task, on which the models are scored as well.
+        tests: With data, a folder of CLOSURE's or GQA-SGL's question files.
+        features: With data, feature stores of the training, validation and test images, in that
+            order. The last one given serves for the rest.
+        even_only: Score only the even-numbered of svrt's images.
+    """
+
+    models: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    encoders: tuple[str, ...] = ()
+    sizes: tuple[int, ...] = ()
+    holdouts: tuple[int, ...] = ()
+    seeds: tuple[int, ...] = (0,)
+    steps: int | None = attrs.field(default=None, validator=within(1))
+    batch_size: int | None = attrs.field(default=None, validator=within(1))
+    settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    test_size: int = attrs.field(default=1000, validator=within(1))
+    data: Path | None = None
+    tests: Path | None = None
+    features: tuple[Path, ...] = ()
+    even_only: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Selection(TableFlags):
+    """The flags for one ``seed``. ``is_model`` tells whether a name is that of a trained model."""
+
+    seed: int
+    is_model: Callable[[str], bool]
+
+    def chosen(self, usual: Iterable[str]) -> list[str]:
+        return [*(self.models or usual), *self.also]
+
+    def apply(self, config: TrainConfig) -> TrainConfig:
+        steps, batch_size = self.steps or config.steps, self.batch_size or config.batch_size
+        return attrs.evolve(
+            config.updated({"settings": self.settings}),
+            seed=self.seed,
+            steps=steps,
+            batch_size=batch_size,
+            validation_size=min(config.validation_size, steps * batch_size),
+        )

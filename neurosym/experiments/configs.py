@@ -4,51 +4,49 @@ from pathlib import Path
 
 import attrs
 
-from neurosym.experiments.presets import PRESETS
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
+from neurosym.model.registries import Registries
 from neurosym.support.conversion import fold
-from neurosym.support.errors import NeurosymError, located, suggestion
+from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.support.extends import read_extending
 from neurosym.support.reading import read_toml
 from neurosym.support.resources import expanded
 
 _NAME_OR_PATH = ("language", "library", "routine")
 
 
-def load_config(source: str | Path, *, task: str | None = None) -> TrainConfig:
+def load_config(
+    source: str | Path, *, task: str | None = None, registries: Registries | None = None
+) -> TrainConfig:
     """The preset of this name, or the config in this TOML file.
 
     A file may start from a preset or another file with ``extends``. Its relative paths start at
     its own folder. Give the ``task`` here rather than later, since ART's presets vary with it.
     """
-    config = _load(source, Path(), (), task)
+    presets = (registries or Registries()).presets
+    tasks = [task]  # the nearest file that names one decides for the preset that it extends
+
+    def find(name: str | Path, beside: Path | None) -> Path | TrainConfig:
+        if beside:
+            tasks.extend(str(v) for k, v in read_toml(beside).items() if fold(k) == "task")
+        if isinstance(name, str) and name in presets:
+            return presets[name](fold(next(filter(None, tasks), "")))
+        path = (beside.parent if beside else Path()) / expanded(name)
+        if not path.is_file():
+            hint = "" if path.suffix else suggestion(str(name), presets)
+            raise NeurosymError(f"{name} is neither a preset nor a file{hint}")
+        return path
+
+    config = read_extending(source, find, _merged)
     return config if task is None else config.updated({"task": task})
 
 
-def _load(
-    source: str | Path, folder: Path, children: tuple[Path, ...], task: str | None
-) -> TrainConfig:
-    if isinstance(source, str) and (name := source.strip().casefold()) in PRESETS:
-        return PRESETS[name](fold(task or ""))
-    path = folder / expanded(source)
-    if not path.is_file():
-        hint = "" if path.suffix else suggestion(str(source), PRESETS)
-        raise NeurosymError(f"{source} is neither a preset nor a file{hint}")
-    if path.resolve() in children:
-        raise NeurosymError(f"extending {source} makes a cycle")
-    data = read_toml(path)
-    fields = {fold(key): value for key, value in data.items()}
-    with located(path):
-        if len(fields) < len(data):
-            raise NeurosymError("a key is given twice, in different spellings")
-        base, task = TrainConfig(), task or str(fields.get("task", ""))
-        if (parent := fields.pop("extends", None)) is not None:
-            base = _load(str(parent).strip(), path.parent, (*children, path.resolve()), task)
-        config = base.updated(fields)
-
+def _merged(path: Path, table: dict[str, object], parent: TrainConfig | None) -> TrainConfig:
+    config = (parent or TrainConfig()).updated(table)
     anchored = {
         key: path.parent / value
         for key, value in attrs.asdict(config).items()
-        if key in fields and value is not None and _is_relative_path(key, value, path.parent)
+        if key in table and value is not None and _is_relative_path(key, value, path.parent)
     }
     return config.updated(anchored)
 

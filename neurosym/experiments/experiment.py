@@ -1,6 +1,7 @@
 """An experiment: which cells a table has, and what is known to compare them with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -8,14 +9,13 @@ import attrs
 
 from neurosym.engine.blueprint import known_settings
 from neurosym.engine.library import read_library
-from neurosym.experiments.cells import Cell
-from neurosym.experiments.selection import Selection
-from neurosym.experiments.workbench import Workbench
-from neurosym.pipeline.building import ModelBuilder
-from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.loading import load
-from neurosym.pipeline.registries import Registries, load_language
-from neurosym.report.tables import Place, Table
+from neurosym.experiments.cache import RunCache
+from neurosym.experiments.cells import Cell, Selection, TableFlags
+from neurosym.experiments.printing import Place, Table
+from neurosym.model.building import ModelBuilder
+from neurosym.model.config import TrainConfig
+from neurosym.model.loading import is_model, load
+from neurosym.model.registries import Registries, load_language
 from neurosym.support.errors import NeurosymError
 from neurosym.support.settings import require_known
 
@@ -32,7 +32,7 @@ class Experiment:
     Attributes:
         title: What it shows.
         corner: What its rows are.
-        cells: Its cells for a selection and a seed.
+        cells: Its cells for a selection.
         takes: The fields of a `Selection` that mean something to it, but not to every table.
         means: Extra rows or columns, each the mean of some others, and shown only if all those are.
         hidden: Columns that are measured only for a mean.
@@ -42,20 +42,20 @@ class Experiment:
 
     title: str
     corner: str
-    cells: Callable[[Selection, int], Iterable[Cell]]
+    cells: Callable[[Selection], Iterable[Cell]]
     takes: tuple[str, ...]
     means: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
     hidden: Sequence[str] = ()
     published: Mapping[Place, float] = attrs.field(factory=dict)
     caveat: str = ""
 
-    def run(self, name: str, selection: Selection, workbench: Workbench) -> Table:
+    def run(self, name: str, selection: TableFlags, cache: RunCache) -> Table:
         """Measure the selected cells that are not yet finished, and save the table."""
         accuracies: dict[Place, list[float]] = {}
         details = []
-        cells = self._checked_cells(name, selection, workbench.registries)
+        cells = self._checked_cells(name, selection, cache.registries)
         for number, (cell, seed) in enumerate(cells, 1):
-            result = workbench.measure(cell, seed, f"cell {number} of {len(cells)}")
+            result = cache.measure(cell, seed, f"cell {number} of {len(cells)}")
             details.append({"row": cell.row, "column": cell.column, **attrs.asdict(result)})
             kind = cell.question_type
             score = result.by_type.get(kind) if kind else result.accuracy
@@ -69,7 +69,7 @@ class Experiment:
             cited=self.published.keys(),
             caption="" if selection.data else self.caveat,
         )
-        table.save(workbench.folder, name, details)
+        table.save(cache.folder, name, details)
         return table
 
     def _with_means(self, measured: Mapping[Place, list[float]]) -> dict[Place, list[float]]:
@@ -95,16 +95,17 @@ class Experiment:
         return {place: joined[place] for place in places}
 
     def _checked_cells(
-        self, name: str, selection: Selection, registries: Registries
+        self, name: str, selection: TableFlags, registries: Registries
     ) -> list[tuple[Cell, int]]:
         """A wrong flag is refused now, and not hours into the table."""
         for field, value in attrs.asdict(selection).items():
             if value and field not in (*_ALWAYS_TAKEN, *self.takes):
                 raise NeurosymError(f"the table {name} takes no --{field.replace('_', '-')}")
+        flags, known = attrs.asdict(selection), partial(is_model, registries=registries)
         cells = {
             (cell.row, cell.column, seed): (_fitted(cell, selection, registries), seed)
             for seed in selection.seeds
-            for cell in self.cells(selection, seed)
+            for cell in self.cells(Selection(**flags, seed=seed, is_model=known))
         }
         if not cells:
             raise NeurosymError(f"the flags select no cell of the table {name}")
@@ -129,7 +130,7 @@ def _require_language(model: Path, language: str, registries: Registries) -> Non
         )
 
 
-def _fitted(cell: Cell, selection: Selection, registries: Registries) -> Cell:
+def _fitted(cell: Cell, selection: TableFlags, registries: Registries) -> Cell:
     """Rows share their settings, and each keeps those that its library takes.
 
     Those in a user's own library file come before the table's, though not before ``--settings``.

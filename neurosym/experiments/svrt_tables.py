@@ -6,11 +6,10 @@ import attrs
 
 from neurosym.data.examples import Sources
 from neurosym.domains.svrt.generator import SAME_DIFFERENT, SPATIAL
-from neurosym.experiments.cells import Cell, Test
+from neurosym.experiments.cells import Cell, Selection, Test
 from neurosym.experiments.experiment import Experiment
 from neurosym.experiments.presets.svrt import mareo_svrt, svrt_model
-from neurosym.experiments.selection import Selection
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
 from neurosym.support.conversion import Setting
 from neurosym.support.errors import NeurosymError
 
@@ -35,21 +34,21 @@ _NOISE = 0.05
 _TAKEN = "tasks", "sizes"
 
 
-def _models(selection: Selection, task: str, seed: int, *usual: str) -> dict[str, TrainConfig]:
+def _models(selection: Selection, task: str, *usual: str) -> dict[str, TrainConfig]:
     """The selected models at the selected sizes, by name."""
     return {
         model + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
-            svrt_model(model, task).updated({"domain_settings": {"samples": size}}), seed
+            svrt_model(model, task).updated({"domain_settings": {"samples": size}})
         )
         for model in selection.chosen(usual or ["mareo"])
         for size in selection.sizes or [_USUAL_SIZE]
     }
 
 
-def _by_task(selection: Selection, seed: int) -> Iterator[Cell]:
+def _by_task(selection: Selection) -> Iterator[Cell]:
     generated = Test(size=selection.test_size)
     for task in selection.tasks or _ALL_TASKS:
-        for name, config in _models(selection, task, seed).items():
+        for name, config in _models(selection, task).items():
             yield Cell(row=task, column=name, model=config, test=generated)
             if selection.data and config.domain_settings.get("view") != "objects":
                 images = selection.data / f"results_problem_{task}"
@@ -59,23 +58,23 @@ def _by_task(selection: Selection, seed: int) -> Iterator[Cell]:
                 yield Cell(row=task, column=f"{name}, on the files", model=config, test=given)
 
 
-def _ablations(selection: Selection, seed: int) -> Iterator[Cell]:
+def _ablations(selection: Selection) -> Iterator[Cell]:
     variants = "mareo", *(f"mareo-no-{part}" for part in _ABLATIONS), "mareo-sa", "mareo-spatial"
     test = Test(size=selection.test_size)
     for task in selection.tasks or _REPRESENTATIVE:
-        for name, config in _models(selection, task, seed, *variants).items():
+        for name, config in _models(selection, task, *variants).items():
             yield Cell(row=name, column=f"task {task}", model=config, test=test)
 
 
-def _zero_shot(selection: Selection, seed: int) -> Iterator[Cell]:
+def _zero_shot(selection: Selection) -> Iterator[Cell]:
     for source, target in _TRANSFERS:
         if source in (selection.tasks or [source]):
             test = Test(size=selection.test_size, changes={"task": target})
-            for name, config in _models(selection, source, seed).items():
+            for name, config in _models(selection, source).items():
                 yield Cell(row=f"{source} → {target}", column=name, model=config, test=test)
 
 
-def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
+def _composition(selection: Selection) -> Iterator[Cell]:
     if selection.chosen(()):
         raise NeurosymError("composition fine-tunes MAREO's own layers, so it takes no others")
     library = "network.library.module_"
@@ -86,17 +85,17 @@ def _composition(selection: Selection, seed: int) -> Iterator[Cell]:
         if target not in (selection.tasks or [target]):
             continue
         row = f"{parts.replace(',', ' + ')} → {target}"
-        scratch = selection.apply(mareo_svrt(target), seed)
+        scratch = selection.apply(mareo_svrt(target))
         scratch = scratch.updated(few_shot | {"steps": min(100, scratch.steps)})
         tuned = attrs.evolve(scratch, freeze=tuple(library + name for name in frozen))
-        for name, source in _models(selection, parts, seed).items():
+        for name, source in _models(selection, parts).items():
             untuned = attrs.evolve(test, changes={"task": target})
             yield Cell(row=row, column=f"{name}, before tuning", model=source, test=untuned)
             yield Cell(row=row, column=f"{name}, tuned", model=tuned, pretraining=source, test=test)
         yield Cell(row=row, column="20 images alone", model=scratch, test=test)
 
 
-def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
+def _robustness(selection: Selection) -> Iterator[Cell]:
     conditions: Mapping[str, tuple[bool, Mapping[str, Setting]]] = {
         "clean": (False, {}),
         "192 x 192": (False, {"zoom": 1.5}),
@@ -106,7 +105,7 @@ def _robustness(selection: Selection, seed: int) -> Iterator[Cell]:
         "salt and pepper, trained on Gaussian": (True, {"gaussian": 0, "salt_and_pepper": _NOISE}),
     }
     for task in selection.tasks or _ZOOMED:
-        for name, clean in _models(selection, task, seed).items():
+        for name, clean in _models(selection, task).items():
             noisy = clean.updated({"domain_settings": {"gaussian": _NOISE}})
             for column, (trained_on_noise, changes) in conditions.items():
                 if "zoom" in changes and clean.domain_settings.get("view") == "objects":

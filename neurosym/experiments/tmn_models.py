@@ -1,16 +1,11 @@
 """The rows of the TMN paper's tables. Each changes only the model of a config that all share."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import attrs
 
-from neurosym.experiments.cells import Learned
-from neurosym.pipeline.config import TrainConfig
-from neurosym.pipeline.registries import Registries
-from neurosym.support.resources import expanded
-from neurosym.training.run import holds_model
+from neurosym.model.config import TrainConfig
 
 
 class Row(NamedTuple):
@@ -48,15 +43,13 @@ ROWS |= {
 }
 
 
-def row_model(name: str, shared: TrainConfig) -> tuple[str, Learned]:
-    """The title and model of a row, a trained model, a library, or ``ROW=LIBRARY``."""
+def row_config(name: str, shared: TrainConfig) -> tuple[str, TrainConfig]:
+    """The title and config of a row, a library, or ``ROW=LIBRARY``."""
     row, _, library = name.partition("=")
     if library and row.casefold() in ROWS:
         return name, _configured(ROWS[row.casefold()], shared).updated({"library": library})
     if name.casefold() in ROWS:
         return ROWS[name.casefold()].title, _configured(ROWS[name.casefold()], shared)
-    if holds_model(expanded(name)) or name in Registries().models:
-        return name, Path(name)
     return name, shared.updated({"library": name})
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import attrs
 
-from neurosym.experiments.cells import Cell
-from neurosym.experiments.experiment import Experiment
-from neurosym.experiments.published import tmn_figures
-from neurosym.experiments.selection import Selection
+from neurosym.experiments.cells import Cell, Selection
+from neurosym.experiments.experiment import PUBLISHED, Experiment
+from neurosym.experiments.printing import Place
 from neurosym.experiments.tmn_trials import (
     CLOSURE_TESTS,
     SGL_TESTS,
@@ -19,7 +18,9 @@ from neurosym.experiments.tmn_trials import (
     gqa_trial,
     own_detector,
 )
+from neurosym.support.conversion import convert
 from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.support.reading import read_toml
 
 _MAIN = "transformer", "transformer-pr", "tmn-stack", "tmn-tree"
 _QUESTION_TYPES = "exist", "count", "compare_number", "compare_attribute", "query_attribute"
@@ -31,11 +32,11 @@ _CAVEAT = (
 
 
 def _by_model(
-    trial_of: Callable[[Selection], Trial], usual: Sequence[str], selection: Selection, seed: int
+    trial_of: Callable[[Selection], Trial], usual: Sequence[str], selection: Selection
 ) -> Iterator[Cell]:
     trial = trial_of(selection)
     for name in selection.chosen(usual):
-        yield from trial.cells(name, selection, seed)
+        yield from trial.cells(name, selection)
 
 
 def _stacked_trial(selection: Selection) -> Trial:
@@ -43,14 +44,14 @@ def _stacked_trial(selection: Selection) -> Trial:
     return trial._replace(config=attrs.evolve(trial.config, structure="stack"))
 
 
-def _cogent(selection: Selection, seed: int) -> Iterator[Cell]:
-    for cell in _by_model(cogent_trial, (*_MAIN, "vector-nmn"), selection, seed):
+def _cogent(selection: Selection) -> Iterator[Cell]:
+    for cell in _by_model(cogent_trial, (*_MAIN, "vector-nmn"), selection):
         yield cell
         for kind in _QUESTION_TYPES if cell.column == "CoGenT-B" else ():
             yield attrs.evolve(cell, column=f"B: {kind.replace('_', ' ')}", question_type=kind)
 
 
-def _features(selection: Selection, seed: int) -> Iterator[Cell]:
+def _features(selection: Selection) -> Iterator[Cell]:
     trials = {"cogent": cogent_trial, "closure": closure_trial}
     possible: Sequence[str] = _ENCODERS
     if selection.data:
@@ -62,7 +63,7 @@ def _features(selection: Selection, seed: int) -> Iterator[Cell]:
         trial = trials[task](selection)
         for name in selection.chosen(_MAIN):
             for encoder in _among(selection.encoders, possible, "encoder"):
-                for cell in _seeing(trial, encoder, selection).cells(name, selection, seed):
+                for cell in _seeing(trial, encoder, selection).cells(name, selection):
                     if isinstance(cell.model, Path):
                         raise NeurosymError(
                             "this table gives each row an encoder, and a trained model has its own",
@@ -95,6 +96,21 @@ def _among(given: Sequence[str], possible: Sequence[str], noun: str) -> Sequence
     return given or possible
 
 
+@attrs.frozen
+class _Figures:
+    columns: list[str]
+    rows: dict[str, list[float]]
+
+
+def _published(table: str) -> dict[Place, float]:
+    figures = convert(read_toml(Path(__file__).with_name("tmn_figures.toml"))[table], _Figures)
+    return {
+        (row + PUBLISHED, column): percent
+        for row, percents in figures.rows.items()
+        for column, percent in zip(figures.columns, percents, strict=False)
+    }
+
+
 def _on_closure(name: str, title: str, *usual: str, stacked: bool = False) -> Experiment:
     return Experiment(
         title=title,
@@ -103,7 +119,7 @@ def _on_closure(name: str, title: str, *usual: str, stacked: bool = False) -> Ex
         takes=_FILES,
         means={"CLOSURE": CLOSURE_TESTS},
         hidden=() if name == "closure" else CLOSURE_TESTS,
-        published=tmn_figures(name),
+        published=_published(name),
         caveat=_CAVEAT,
     )
 
@@ -136,7 +152,7 @@ TMN_TABLES = {
         corner="model",
         cells=_cogent,
         takes=("data", "features"),
-        published=tmn_figures("cogent"),
+        published=_published("cogent"),
         caveat=_CAVEAT,
     ),
     "features": Experiment(
@@ -146,7 +162,7 @@ TMN_TABLES = {
         takes=(*_FILES, "tasks", "encoders"),
         means={"CLOSURE": CLOSURE_TESTS},
         hidden=CLOSURE_TESTS,
-        published=tmn_figures("features"),
+        published=_published("features"),
         caveat=_CAVEAT,
     ),
     "gqa": Experiment(
@@ -155,7 +171,7 @@ TMN_TABLES = {
         cells=partial(_by_model, gqa_trial, _MAIN),
         takes=_FILES,
         means={"GQA-SGL": list(SGL_TESTS)},
-        published=tmn_figures("gqa"),
+        published=_published("gqa"),
         caveat=_CAVEAT,
     ),
 }

@@ -13,12 +13,11 @@ import attrs
 from neurosym.data.examples import Sources
 from neurosym.domains.clevr import layout as clevr_layout
 from neurosym.domains.gqa import layout as gqa_layout
-from neurosym.experiments.cells import Cell, Learned, Test
+from neurosym.experiments.cells import Cell, ModelSource, Selection, Test
 from neurosym.experiments.presets.clevr import clevr_answers, clevr_detector, clevr_paper
 from neurosym.experiments.presets.gqa import gqa_graphs, gqa_paper
-from neurosym.experiments.selection import Selection
-from neurosym.experiments.tmn_models import row_model
-from neurosym.pipeline.config import TrainConfig
+from neurosym.experiments.tmn_models import row_config
+from neurosym.model.config import TrainConfig
 from neurosym.support.errors import NeurosymError
 
 CLOSURE_TESTS = (
@@ -39,10 +38,11 @@ class Trial(NamedTuple):
 
     config: TrainConfig
     tests: Mapping[str, Test]
-    detector: Learned | None = None
+    detector: ModelSource | None = None
 
-    def cells(self, name: str, selection: Selection, seed: int) -> Iterator[Cell]:
-        row, model = row_model(name, selection.apply(self.config, seed))
+    def cells(self, name: str, selection: Selection) -> Iterator[Cell]:
+        row, config = row_config(name, selection.apply(self.config))
+        model = Path(name) if config.library == row and selection.is_model(name) else config
         shared = partial(Cell, detector=self.detector, language=self.config.language)
         for column, test in self.tests.items():
             yield shared(row=row, column=column, model=model, test=test)

@@ -11,11 +11,13 @@ from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.engine.vocabulary import NO_WORD
-from neurosym.nn.layers import EncoderLayer, Norm
+from neurosym.nn.layers import Norm, encoder_layers, run_layers
 from neurosym.nn.positions import sine_positions
-from neurosym.nn.tmn import Workspace
+from neurosym.nn.tmn import WorkspaceStem
 from neurosym.support.bounds import require_positive
+from neurosym.support.conversion import Setting, to_float
 from neurosym.support.errors import NeurosymError
+from neurosym.support.settings import same_settings_as
 
 _THREADS = 8  # any later ones share the last embedding
 
@@ -25,25 +27,16 @@ class Reading(NamedTuple):
     visible: Tensor
 
 
-class TextWorkspace(nn.Module):
+class TextWorkspace(WorkspaceStem):
     """The stem: a TMN's workspace, then a token for each row of ``"words"`` and ``"threads"``."""
 
-    def __init__(
-        self,
-        spec: ModuleSpec,
-        *,
-        features: int,
-        width: int = 64,
-        slots: int = 0,
-        init_scale: float = 1.0,
-    ) -> None:
-        super().__init__()
-        self.visual = Workspace(
-            spec, features=features, width=width, slots=slots, init_scale=init_scale
-        )
+    @same_settings_as(WorkspaceStem.__init__)
+    def __init__(self, spec: ModuleSpec, **settings: Setting) -> None:
+        super().__init__(spec, **settings)
+        width = self.visual.project.out_features
         self.words = nn.Embedding(len(spec.vocabulary.words), width, padding_idx=NO_WORD)
         self.threads = nn.Embedding(_THREADS, width)
-        nn.init.normal_(self.threads.weight, std=init_scale)
+        nn.init.normal_(self.threads.weight, std=to_float(settings.get("init_scale", 1.0)))
         self.norm = nn.LayerNorm(width)
 
     def forward(self, call: Call) -> Reading:
@@ -78,16 +71,8 @@ class PlainLayers(nn.Module):
     ) -> None:
         super().__init__()
         require_positive(depth=depth)
-        self.layers = nn.ModuleList(
-            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm, init_scale)
-            for _ in range(depth)
-        )
+        self.layers = encoder_layers(depth, width, heads, feed_forward, dropout, norm, init_scale)
 
     def forward(self, call: Call, *earlier: Tensor) -> Tensor:
         tokens = earlier[0] if earlier else call.input("workspace")
-        visible = call.input("visible")
-        *inner, last = self.layers
-        for layer in inner:
-            tokens = layer(tokens, visible, keep=tokens.shape[1]).tokens
-        done: Tensor = last(tokens, visible, keep=call.tokens_read or tokens.shape[1]).tokens
-        return done
+        return run_layers(self.layers, tokens, call.input("visible"), keep=call.tokens_read).tokens

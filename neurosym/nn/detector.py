@@ -11,7 +11,7 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.nn.encoders import Detector
-from neurosym.nn.measured import Measured
+from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError
 
@@ -77,7 +77,7 @@ class CentreDetector(Detector):
         tokens = torch.cat([chances, self._position(regions, chances)], -1)
         return {"features": tokens * found[..., None], "mask": found, "regions": regions}
 
-    def measure(self, images: Tensor, regions: Tensor, tokens: Tensor) -> Measured:
+    def loss(self, images: Tensor, regions: Tensor, tokens: Tensor) -> LossOutput:
         if tokens.shape[-1] != (size := sum(self._classes) + self._coordinates):
             cause = f"the detector's classes and coordinates make tokens of {size}"
             raise NeurosymError(f"{cause}, but the domain's have {tokens.shape[-1]} numbers")
@@ -91,11 +91,11 @@ class CentreDetector(Detector):
         misses = (self._position(regions, truth) - positions) * present[..., None]
         common = misses.sum(1, keepdim=True) / present.sum(1)[:, None, None]
         placing = ((misses - 0.8 * common).abs().sum(-1) * present).sum() / present.sum()
-        return Measured(finding + naming + placing, accuracy)
+        return LossOutput(finding + naming + placing, accuracy)
 
     def _naming_loss(
         self, pixels: Tensor, regions: Tensor, truth: Tensor, present: Tensor
-    ) -> Measured:
+    ) -> LossOutput:
         # The regions are as far off as the first stage's may be.
         shift = torch.randn_like(regions) * torch.rand_like(regions[..., :1]) * 0.2
         radius = regions[..., 2:]
@@ -114,7 +114,7 @@ class CentreDetector(Detector):
         pairs = list(zip(logits, wanted, strict=True))
         loss = torch.stack([F.cross_entropy(*pair) for pair in pairs]).sum()
         right = torch.stack([each.argmax(-1) == target for each, target in pairs]).all(0)
-        return Measured(loss, right.float().mean())
+        return LossOutput(loss, right.float().mean())
 
     def _position(self, regions: Tensor, classes: Tensor) -> Tensor:
         """An object's size decides how high its centre is, and so where it stands."""

@@ -8,7 +8,7 @@ import torch
 from einops import rearrange
 from torch import Tensor, nn
 
-from neurosym.nn.measured import Measured
+from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_positive
 from neurosym.support.errors import NeurosymError
 from neurosym.support.extras import import_extra
@@ -56,7 +56,7 @@ class Detector(Encoder, abc.ABC):
         """
 
     @abc.abstractmethod
-    def measure(self, images: Tensor, regions: Tensor, tokens: Tensor) -> Measured:
+    def loss(self, images: Tensor, regions: Tensor, tokens: Tensor) -> LossOutput:
         """How well it finds these true objects, which are padded with zeros."""
 
 

@@ -109,3 +109,27 @@ class EncoderLayer(nn.Module):
 
     def _drop(self, tokens: Tensor) -> Tensor:
         return F.dropout(tokens, self.dropout) if self.training and self.dropout else tokens
+
+
+def encoder_layers(
+    count: int, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm, scale: float
+) -> nn.ModuleList:
+    """A ``feed_forward`` of 0 means twice the width."""
+    sizes = width, heads, feed_forward or 2 * width
+    return nn.ModuleList(EncoderLayer(*sizes, dropout, norm, scale) for _ in range(count))
+
+
+def run_layers(
+    layers: nn.ModuleList,
+    tokens: Tensor,
+    mask: Tensor | None,
+    *,
+    keep: int | None,
+    weights: bool = False,
+) -> Attended:
+    """Only the last layer is given ``keep`` and ``weights``."""
+    *inner, last = layers
+    for layer in inner:
+        tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
+    done: Attended = last(tokens, mask, keep=keep or tokens.shape[1], weights=weights)
+    return done

@@ -11,7 +11,7 @@ from neurosym.language.language import Language
 from neurosym.language.parsers import ParsedQuestion, split_words
 from neurosym.language.program import Program
 from neurosym.nn.derivation import Choices, Derivation
-from neurosym.nn.measured import Measured
+from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import RecordError
 
@@ -81,7 +81,7 @@ class SequenceParser(nn.Module):
         """For each turn: the hole, the choice that opened it, and the one that fills it."""
         return [(*turn, choice) for turn, choice in self._choices.of(program)]
 
-    def measure(self, words: Tensor, turns: Tensor) -> Measured:
+    def loss(self, words: Tensor, turns: Tensor) -> LossOutput:
         """From `word_ids` and `choice_ids`, padded with zeros."""
         holes, parents, choices = turns.unbind(-1)
         previous = F.pad(choices[:, :-1], (1, 0))
@@ -89,7 +89,7 @@ class SequenceParser(nn.Module):
             logits, _ = self._logits(self._encode(words), holes, parents, previous, (None, None))
         loss = F.cross_entropy(logits.mT, choices, ignore_index=0, reduction="sum") / len(words)
         right = ((logits.argmax(-1) == choices) | (choices == 0)).all(1)
-        return Measured(loss, right.float().mean())
+        return LossOutput(loss, right.float().mean())
 
     @torch.no_grad()
     def parse(self, questions: Sequence[str]) -> list[ParsedQuestion]:

@@ -11,10 +11,12 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec, Shortcuts
-from neurosym.nn.layers import Attended, EncoderLayer, Norm
+from neurosym.nn.layers import Norm, encoder_layers, run_layers
 from neurosym.nn.positions import grid_positions
 from neurosym.support.bounds import require_positive, require_within
+from neurosym.support.conversion import Setting
 from neurosym.support.errors import NeurosymError, RecordError
+from neurosym.support.settings import construct, same_settings_as
 
 _ABSENT = -1e4  # a logit that loses every softmax, yet is finite in half precision
 
@@ -73,6 +75,15 @@ class Workspace(nn.Module):
         return tokens + self.slots[:count]
 
 
+class WorkspaceStem(nn.Module):
+    """The base of other models' stems, which start from a `Workspace` and have its settings."""
+
+    @same_settings_as(Workspace.__init__)
+    def __init__(self, spec: ModuleSpec, **settings: Setting) -> None:
+        super().__init__()
+        self.visual = construct(Workspace, settings, spec)
+
+
 class TransformerModule(Shortcuts):
     """Encoder layers over ``[workspaces, argument tokens]``; keeps the first workspace's tokens.
 
@@ -111,10 +122,7 @@ class TransformerModule(Shortcuts):
         self.operations = nn.Embedding(len(spec.vocabulary.operations), width) if several else None
         merges = spec.max_inputs > 1
         self.segments = nn.Parameter(torch.randn(spec.max_inputs, width) / 2) if merges else None
-        self.layers = nn.ModuleList(
-            EncoderLayer(width, heads, feed_forward or 2 * width, dropout, norm, init_scale)
-            for _ in range(layers)
-        )
+        self.layers = encoder_layers(layers, width, heads, feed_forward, dropout, norm, init_scale)
 
     @property
     def repeatable(self) -> bool:
@@ -131,12 +139,9 @@ class TransformerModule(Shortcuts):
             one = F.pad(call.input("mask").bool(), (1, 0), value=True)
             mask = F.pad(one.repeat(1, len(parts)), (0, instruction.shape[1]), value=True)
 
-        *inner, last = self.layers
-        for layer in inner:
-            tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
         keep = call.tokens_read or parts[0].shape[1]
-        done: Attended = last(
-            tokens, mask, keep=tokens.shape[1] if call.plain else keep, weights=call.tracing
+        done = run_layers(
+            self.layers, tokens, mask, keep=None if call.plain else keep, weights=call.tracing
         )
         kept = done.tokens[:, :keep] if call.plain else done.tokens
         if done.weights is not None:

@@ -11,7 +11,7 @@ from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec, Shortcuts
-from neurosym.nn.tmn import Workspace
+from neurosym.nn.tmn import WorkspaceStem
 from neurosym.support.bounds import require_positive
 
 
@@ -19,22 +19,8 @@ class Start(NamedTuple):
     feature_map: Tensor
 
 
-class FeatureMap(nn.Module):
+class FeatureMap(WorkspaceStem):
     """The stem: a TMN's visual tokens, in the shape that the ``"features"`` have."""
-
-    def __init__(
-        self,
-        spec: ModuleSpec,
-        *,
-        features: int,
-        width: int = 64,
-        slots: int = 0,
-        init_scale: float = 1.0,
-    ) -> None:
-        super().__init__()
-        self.visual = Workspace(
-            spec, features=features, width=width, slots=slots, init_scale=init_scale
-        )
 
     def forward(self, call: Call) -> Start:
         tokens = self.visual(call).workspace[:, 1:]

@@ -1,9 +1,6 @@
-"""Progress bars and log lines. They go to stderr, and users' text in them stays text."""
+"""Progress bars. They go to stderr, and users' text in them stays text."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+import logging
 
 from rich.console import Console
 from rich.progress import (
@@ -14,20 +11,9 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-_silent = ContextVar("silent", default=False)
-
-
-@contextmanager
-def silenced() -> Iterator[None]:
-    token = _silent.set(True)
-    try:
-        yield
-    finally:
-        _silent.reset(token)
-
 
 def progress_bar() -> Progress:
-    """A bar that shows only on a terminal, and leaves no trace."""
+    """A bar that leaves no trace. It shows only on a terminal, and if INFO messages are logged."""
     console = Console(stderr=True)
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -37,10 +23,7 @@ def progress_bar() -> Progress:
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=_silent.get() or not console.is_terminal,
+        disable=not (
+            console.is_terminal and logging.getLogger("neurosym").isEnabledFor(logging.INFO)
+        ),
     )
-
-
-def log(message: object) -> None:
-    if not _silent.get():
-        print(message, file=sys.stderr, flush=True)

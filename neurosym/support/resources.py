@@ -1,7 +1,6 @@
 """Where grammars, libraries and programs are found: by a registered name, or by path."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from neurosym.support.errors import NeurosymError, suggestion
@@ -21,7 +20,7 @@ def expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def find(source: str | Path, known: Registry[Path], *, beside: Path | None = None) -> Path:
+def find(known: Registry[Path], source: str | Path, beside: Path | None = None) -> Path:
     """The file that ``source`` names. A relative path starts at the file ``beside``, if given."""
     if isinstance(source, str) and source in known:
         return known[source]
@@ -32,11 +31,3 @@ def find(source: str | Path, known: Registry[Path], *, beside: Path | None = Non
         hint = "" if path.suffix else suggestion(str(source), known)
         raise NeurosymError(f"{source} is neither a known {known.noun} nor a file{hint}")
     return path
-
-
-def find_parent(source: str, known: Registry[Path], children: Sequence[Path]) -> Path:
-    """The file that the last of ``children`` extends, each of which is extended by the previous."""
-    parent = find(source, known, beside=children[-1])
-    if any(parent.samefile(child) for child in children):
-        raise NeurosymError(f"extending {source} makes a cycle")
-    return parent

@@ -1,5 +1,6 @@
 """Settings are a constructor's keyword-only parameters, so a class declares them just once."""
 
+import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar, cast
@@ -8,6 +9,7 @@ from neurosym.support.conversion import Setting, convert, fold
 from neurosym.support.errors import NeurosymError, located, suggestion
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., None])
 
 
 def construct(constructor: Callable[..., T], settings: Mapping[str, Setting], *args: object) -> T:
@@ -18,6 +20,11 @@ def construct(constructor: Callable[..., T], settings: Mapping[str, Setting], *a
 def declared_settings(constructor: Callable[..., object]) -> dict[str, inspect.Parameter]:
     parameters = inspect.signature(constructor, eval_str=True).parameters
     return {name: each for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
+
+
+def same_settings_as(other: Callable[..., object]) -> Callable[[F], F]:
+    """For an ``__init__`` whose ``**settings`` are those that another declares."""
+    return cast(Callable[[F], F], functools.wraps(other, assigned=()))
 
 
 def require_known(given: Collection[str], known: Collection[str]) -> None:

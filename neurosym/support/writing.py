@@ -12,6 +12,7 @@ from typing import TextIO
 
 from neurosym.support.errors import NeurosymError
 
+LOCK = ".lock"
 DRAFTS = ".*.partial"
 """The names of what a killed process was writing."""
 
@@ -42,7 +43,7 @@ def new_folder(path: Path) -> Iterator[Path]:
 def require_vacant(path: Path, advice: str = "choose another folder", *, but: str = "/") -> None:
     """Files that match the pattern ``but`` do not count."""
     if path.exists() and (
-        not path.is_dir() or not all(fnmatch(p.name, but) for p in path.iterdir())
+        not path.is_dir() or not all(p.name == LOCK or fnmatch(p.name, but) for p in path.iterdir())
     ):
         raise NeurosymError(f"already exists and is not an empty folder; {advice}", at=path)
 

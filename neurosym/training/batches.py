@@ -8,10 +8,10 @@ import attrs
 import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
-from neurosym.data.batching import Batch, Prepare, collate
+from neurosym.data.batching import Batch, Preprocess, collate
 from neurosym.data.streams import Stream
+from neurosym.model.config import Recipe
 from neurosym.support.errors import NeurosymError
-from neurosym.training.recipe import Recipe
 from neurosym.training.signals import STOPPING
 
 
@@ -23,7 +23,7 @@ class Batches:
     """
 
     stream: Stream
-    prepare: Prepare
+    preprocess: Preprocess
     recipe: Recipe
     rank: int = 0
     processes: int = 1
@@ -44,7 +44,7 @@ class Batches:
         rng = np.random.default_rng([self.recipe.seed, step, self.rank])
         examples = self.stream(step, size)
         return [
-            collate([self.prepare(example, rng) for example in examples[start:end]])
+            collate([self.preprocess(example, rng) for example in examples[start:end]])
             for start, end in itertools.pairwise(cuts)
         ]
 

@@ -1,58 +1,53 @@
 """The training loop."""
 
+import logging
 import math
 import signal
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from functools import partial
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
+from neurosym.model.devices import cpu_threads
+from neurosym.model.model import Model
+from neurosym.model.task import Task
 from neurosym.support.chunks import chunks
 from neurosym.support.errors import Interrupted, NeurosymError
 from neurosym.support.heap import settled_heap
-from neurosym.support.progress import log, progress_bar
+from neurosym.support.progress import progress_bar
 from neurosym.training.batches import Batches
-from neurosym.training.devices import cpu_threads
+from neurosym.training.distributed import DistributedContext
 from neurosym.training.freezing import start_training
-from neurosym.training.learner import Learner
 from neurosym.training.run import Run
 from neurosym.training.signals import Request, deferred_signals
-from neurosym.training.team import Team
+from neurosym.training.trainer import Trainer
 
-
-class Validation(NamedTuple):
-    """The examples by which the best checkpoint is chosen, and how to score some of them."""
-
-    examples: Sequence[Example]
-    score: Callable[[Sequence[Example]], Tally]
+logger = logging.getLogger(__name__)
 
 
 class Loop:
-    """Trains from a run's last checkpoint, if it has one, to the recipe's last step.
-
-    Args:
-        model: What to save. Its children are the checkpoint's parts.
-        description: What each checkpoint says about the model.
-    """
+    """Trains from a run's last checkpoint, if it has one. Checkpoints hold the ``description``."""
 
     def __init__(
         self,
-        model: nn.Module,
+        model: Model,
+        task: Task,
         description: Mapping[str, object],
-        learner: Learner,
+        trainer: Trainer,
         batches: Batches,
-        validation: Validation,
+        validation: Sequence[Example],
         run: Run,
-        team: Team,
+        processes: DistributedContext,
     ) -> None:
         self._parts, self._description = dict(model.named_children()), description
-        self._learner, self._batches, self._recipe = learner, batches, batches.recipe
-        self._validation, self._run, self._team = validation, run, team
+        self._trainer, self._batches, self._recipe = trainer, batches, batches.recipe
+        self._validation, self._run, self._processes = validation, run, processes
+        self._score = partial(task.validate, model)
         self._recent: list[Tensor] = []
         self._started = self._saved_at = time.perf_counter()
         self._waited = 0.0
@@ -67,19 +62,19 @@ class Loop:
 
     def _train(self, request: Request) -> None:
         recipe, first = self._recipe, self._run.step
-        start_training(self._learner.objective)
-        loading = self._batches.load(first, pinned=self._team.device.type == "cuda")
+        start_training(self._trainer.parts)
+        loading = self._batches.load(first, pinned=self._processes.device.type == "cuda")
         with closing(loading), progress_bar() as bar:
             task = bar.add_task("training", total=recipe.steps, completed=first)
             for step in range(first + 1, recipe.steps + 1):
                 asked = time.perf_counter()
                 batches = next(loading)
                 self._waited += time.perf_counter() - asked
-                self._recent.append(self._learner.learn(batches, step - 1))
+                self._recent.append(self._trainer.train_step(batches, step - 1))
                 bar.advance(task)
 
                 overdue = time.perf_counter() - self._saved_at >= 60 * recipe.save_minutes
-                stopping, overdue_anywhere = self._team.total(request.number, overdue)
+                stopping, overdue_anywhere = self._processes.all_reduce(request.number, overdue)
                 saving = stopping or overdue_anywhere or self._validates(step)
                 if saving or step % recipe.log_every == 0:
                     bar.update(task, description=(summary := self._log(step)))
@@ -89,22 +84,24 @@ class Loop:
                     raise self._interruption(request)
                 if self._validates(step):
                     accuracy = self._validate(step, request)
-                    log(f"step {step}/{recipe.steps}: {summary}, on validation {accuracy:.1%}")
-                    start_training(self._learner.objective)
+                    logger.info(
+                        f"step {step}/{recipe.steps}: {summary}, on validation {accuracy:.1%}"
+                    )
+                    start_training(self._trainer.parts)
 
     def _validates(self, step: int) -> bool:
         return step % self._recipe.validate_every == 0 or step == self._recipe.steps
 
     def _restore(self) -> None:
         if self._run.pointers.last:
-            checkpoint = self._run.checkpoint(self._run.pointers.last)
+            checkpoint = self._run.last_checkpoint()
             for name, part in self._parts.items():
                 checkpoint.restore(name, part)
-            self._learner.optimizer.restore(checkpoint.tensors("optimizer"))
-        self._team.gather()  # nothing is written until every process has read
+            self._trainer.optimizer.restore(checkpoint.tensors("optimizer"))
+        self._processes.barrier()  # nothing is written until every process has read
 
     def _log(self, step: int) -> str:
-        loss, accuracy = self._team.total(*torch.stack(self._recent).mean(0).tolist())
+        loss, accuracy = self._processes.all_reduce(*torch.stack(self._recent).mean(0).tolist())
         self._recent.clear()
         if not math.isfinite(loss):
             raise self._divergence(f"the loss is {loss} by step {step}")
@@ -119,27 +116,25 @@ class Loop:
         return f"loss {loss:.4f}, accuracy {accuracy:.1%}"
 
     def _save(self, step: int) -> None:
-        weights = self._learner.objective.parameters()
+        weights = self._trainer.parts.parameters()
         if not torch.stack([each.isfinite().all() for each in weights]).all():
             raise self._divergence(f"a weight is not finite after step {step}")
         tensors = {name: part.state_dict() for name, part in self._parts.items()}
         self._run.save(
-            step, self._description, tensors | {"optimizer": self._learner.optimizer.tensors()}
+            step, self._description, tensors | {"optimizer": self._trainer.optimizer.tensors()}
         )
         self._saved_at = time.perf_counter()
 
     def _validate(self, step: int, request: Request) -> float:
         """It comes after the save, so that a signal need not wait for it."""
-        self._team.share_buffers(self._learner.objective)
+        self._processes.broadcast_buffers(self._trainer.parts)
         correct = total = 0
-        for examples in chunks(
-            self._team.share(self._validation.examples), self._batches.pass_size
-        ):
+        for examples in chunks(self._processes.shard(self._validation), self._batches.pass_size):
             if request.number:
                 break
-            tally = self._validation.score(examples)
+            tally = self._score(examples)
             correct, total = correct + tally.correct, total + tally.total
-        stopping, *counts = self._team.total(request.number, correct, total)
+        stopping, *counts = self._processes.all_reduce(request.number, correct, total)
         if stopping:
             raise self._interruption(request)
         accuracy = Tally(*map(round, counts)).accuracy
@@ -147,8 +142,8 @@ class Loop:
         return accuracy
 
     def _interruption(self, request: Request) -> Interrupted:
-        self._team.gather()  # torchrun kills the rest once one process has ended
-        log(f"interrupted, and saved at step {self._run.step}; to go on, add --resume")
+        self._processes.barrier()  # torchrun kills the rest once one process has ended
+        logger.info(f"interrupted, and saved at step {self._run.step}; to go on, add --resume")
         return Interrupted(request.number or signal.SIGTERM)
 
     def _divergence(self, cause: str) -> NeurosymError:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from neurosym.model.config import Recipe
 from neurosym.training.freezing import Frozen
-from neurosym.training.recipe import Recipe
 from neurosym.training.soap import Soap
 
 
@@ -36,7 +36,7 @@ class Optimizer:
         )
         self._rules = {each: soap if each in for_soap else adam for each in weights}
 
-    def clear(self) -> None:
+    def zero_grad(self) -> None:
         # An unused module's gradient must be None: momentum keeps it moving on a zero one.
         for weight in self._weights.values():
             weight.grad = None
@@ -44,7 +44,7 @@ class Optimizer:
     def backward(self, loss: Tensor) -> None:
         torch.autograd.backward(self._scaler.scale(loss))
 
-    def descend(self, step: int) -> None:
+    def step(self, step: int) -> None:
         due = dict.fromkeys(rule for each, rule in self._rules.items() if each.grad is not None)
         if not due:
             return

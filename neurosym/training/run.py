@@ -8,27 +8,9 @@ from pathlib import Path
 import attrs
 from torch import Tensor
 
-from neurosym.support.conversion import convert
-from neurosym.support.errors import NeurosymError, located
-from neurosym.support.reading import read_versioned
+from neurosym.model.checkpoint import Checkpoint, write_checkpoint
+from neurosym.model.run_folder import POINTERS, Pointers, Saved, read_pointers
 from neurosym.support.writing import DRAFTS, replacing_file, write_errors, write_json
-from neurosym.training.checkpoint import MANIFEST, Checkpoint, write_checkpoint
-
-FORMAT_VERSION = 1
-POINTERS = "run.json"
-
-
-@attrs.frozen(kw_only=True)
-class Saved:
-    step: int
-    validation_accuracy: float | None = None
-
-
-@attrs.frozen(kw_only=True)
-class Pointers:
-    format_version: int = FORMAT_VERSION
-    best: Saved | None = None
-    last: Saved | None = None
 
 
 class Run:
@@ -39,12 +21,8 @@ class Run:
 
     def __init__(self, folder: Path, *, writes: bool = True) -> None:
         self.folder, self._writes = folder, writes
-        self.pointers = Pointers()
+        self.pointers = read_pointers(folder) if self.exists else Pointers()
         self._metrics = folder / "metrics.jsonl"
-        if self.exists:
-            data = read_versioned(folder / POINTERS, FORMAT_VERSION)
-            with located(folder / POINTERS):
-                self.pointers = convert(data, Pointers)
 
     @property
     def exists(self) -> bool:
@@ -58,10 +36,8 @@ class Run:
     def score_pending(self) -> bool:
         return self.pointers.last is not None and self.pointers.last.validation_accuracy is None
 
-    def checkpoint(self, saved: Saved | None) -> Checkpoint:
-        if saved is None:
-            raise NeurosymError("this run has not saved a checkpoint yet", at=self.folder)
-        return Checkpoint.open(self._path(saved))
+    def last_checkpoint(self) -> Checkpoint:
+        return Checkpoint.open(Saved(step=self.step).folder(self.folder))
 
     def begin(self) -> None:
         """Create the folder, or drop what an interrupted run wrote after its last save."""
@@ -85,7 +61,7 @@ class Run:
     ) -> None:
         saved = Saved(step=step)
         if self._writes:
-            write_checkpoint(self._path(saved), {"step": step, **description}, parts)
+            write_checkpoint(saved.folder(self.folder), {"step": step, **description}, parts)
         self._point(Pointers(best=self.pointers.best, last=saved))
 
     def score(self, step: int, accuracy: float) -> None:
@@ -107,27 +83,12 @@ class Run:
         unscored = "validation_accuracy" in metrics and self.score_pending
         return bool(metrics["step"] <= self.step - unscored)
 
-    def _path(self, saved: Saved) -> Path:
-        return self.folder / "checkpoints" / f"step-{saved.step:07d}"
-
     def _prune(self) -> None:
-        kept = {self._path(each) for each in (self.pointers.best, self.pointers.last) if each}
+        kept = {
+            each.folder(self.folder) for each in (self.pointers.best, self.pointers.last) if each
+        }
         for pattern in ("step-" + "[0-9]" * 7, DRAFTS):
             for path in set((self.folder / "checkpoints").glob(pattern)) - kept:
                 shutil.rmtree(path, ignore_errors=True)
         for path in self.folder.glob(DRAFTS):
             path.unlink()
-
-
-def holds_model(folder: Path) -> bool:
-    return (folder / MANIFEST).exists() or (folder / POINTERS).exists()
-
-
-def open_checkpoint(path: Path) -> Checkpoint:
-    """A checkpoint, or the best one of a run, which before any validation is its last."""
-    if (path / MANIFEST).exists():
-        return Checkpoint.open(path)
-    if (run := Run(path)).exists:
-        return run.checkpoint(run.pointers.best or run.pointers.last)
-    found = f"it holds neither {POINTERS} nor {MANIFEST}" if path.is_dir() else "no such folder"
-    raise NeurosymError(f"expected a run or a checkpoint: {found}", at=path)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from neurosym.data.noise import Noise
+from neurosym.data.transforms.noise import Noise
 from neurosym.domains.art.glyphs import font_glyphs, read_glyphs
 from neurosym.domains.art.problems import TASKS, Problem, problems
 from neurosym.domains.art.stimuli import sequence, tile

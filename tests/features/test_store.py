@@ -1,13 +1,12 @@
 """Reading a store, and what happens to one when writing stops."""
 
-import fcntl
 import json
-import os
 import pickle
 import shutil
 import subprocess
 import sys
 
+import filelock
 import numpy as np
 import pytest
 
@@ -118,10 +117,8 @@ def test_nothing_is_overwritten(cli, build, source, tmp_path):
 
 def test_a_second_writer_is_refused(cli, source, tmp_path):
     (out := tmp_path / "store").mkdir()
-    descriptor = os.open(out, os.O_RDONLY)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-    assert "another process" in cli("features", source, "--out", out, expect=2).err
-    os.close(descriptor)
+    with filelock.FileLock(out / ".lock"):
+        assert "another process" in cli("features", source, "--out", out, expect=2).err
 
 
 def test_the_size_is_announced_and_must_fit(cli, source, tmp_path, monkeypatch):

@@ -20,9 +20,10 @@ from neurosym.support.registry import Registry
 PAGE = Path(__file__).parents[2] / "docs/api.md"
 RETURNED = Batch, ProgramBuilder, Readings, Ref, Registry, Step, StepLogits, StepTrace, Tally
 MADE_BY_THE_PACKAGE = "Answer Call Language Model Network Program ProgramBuilder Registry"
-INTERNAL = (
-    "Call.only FeatureStore.find FeatureStore.read Sources.wants_program Vocabulary.likeliest"
-)
+INTERNAL = """
+    Call.only FeatureStore.find FeatureStore.read Sources.wants_program Sources.from_download
+    Vocabulary.likeliest
+"""
 HEADING = """# API
 
 `import neurosym as ns` gives these names. What is on this page keeps working in every later

@@ -8,8 +8,8 @@ import torch
 from PIL import Image
 
 import neurosym as ns
-from neurosym.pipeline.attribution import explain
-from neurosym.report.saliency import draw
+from neurosym.explain.saliency import draw
+from neurosym.model.attribution import explain
 
 # For each candidate, one look at its 3 x 2 tiles.
 LOOK_AND_CHOOSE = """

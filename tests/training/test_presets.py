@@ -7,14 +7,14 @@ import pytest
 import torch
 
 import neurosym as ns
-from neurosym.experiments.presets import PRESETS
-from neurosym.pipeline.courses import answering_course, parsing_course
 from neurosym.training.batches import Batches
-from neurosym.training.learner import autocast
+from neurosym.training.setup import set_up
+from neurosym.training.trainer import Objective, autocast
 
 NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
 EVERY_PRESET = [
-    pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM)) for name in PRESETS
+    pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM))
+    for name in ns.Registries().presets
 ]
 NARROW = {"width": 24, "feed_forward": 24}
 
@@ -41,12 +41,12 @@ def step(request, cli, tmp_path):
     if config.encoder == "features":
         changes |= stand_in_regions(cli, tmp_path)
     config = config.updated(changes)
-    donor = config.init_from and ns.load(config.init_from, device="cpu")
-    course = (parsing_course if name == "clevr-parser" else answering_course)(
-        config, ns.Registries(), donor
-    )
-    (batch,) = Batches(course.stream, course.prepare, config)[0]
-    return course.objective.train(), batch
+    initial = config.init_from and ns.load(config.init_from, device="cpu")
+    registries = ns.Registries()
+    task = registries.tasks[config.supervision]()
+    model, data = set_up(config, task, initial, registries)
+    (batch,) = Batches(data.stream, task.preprocessor(model), config)[0]
+    return Objective(task, model).train(), batch
 
 
 def stand_in_regions(cli, folder):
@@ -62,7 +62,7 @@ def gradients(objective, batch, device, precision="float32"):
     with autocast(torch.device("cpu" if device == "meta" else device), precision):
         loss = objective(batch.to(torch.device(device))).loss
     loss.backward()
-    return loss, [each.grad for each in objective.parameters() if each.grad is not None]
+    return loss, [each.grad for each in objective.parts.parameters() if each.grad is not None]
 
 
 def test_it_runs_under_autocast_and_on_the_meta_device(step):

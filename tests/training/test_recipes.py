@@ -8,9 +8,9 @@ import torch
 
 import neurosym as ns
 from neurosym.training.freezing import Frozen
-from neurosym.training.learner import Learner
 from neurosym.training.optimizer import Optimizer
 from neurosym.training.soap import Soap
+from neurosym.training.trainer import Trainer
 from neurosym.training.transfer import Inheritance
 
 
@@ -38,13 +38,13 @@ def test_soap_and_the_curriculum_resume_to_the_same_weights(tiny_config, tmp_pat
     config = tiny_config.updated(changes | {"library": "shared", "validate_every": 11})
     ns.train(config, tmp_path / "whole", device="cpu")
 
-    def learn(self, batches, step, usual=Learner.learn):
+    def learn(self, batches, step, usual=Trainer.train_step):
         if step == 13:
             raise KeyboardInterrupt
         return usual(self, batches, step)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Learner, "learn", learn)
+        patch.setattr(Trainer, "train_step", learn)
         ns.train(config, tmp_path / "cut", device="cpu")
     ns.train(config, tmp_path / "cut", resume=True, device="cpu")
     last = "checkpoints/step-0000022/network.safetensors"
@@ -57,7 +57,7 @@ def test_an_overflow_in_float16_skips_the_whole_step(tiny_config):
     before = [each.clone() for each in model.parameters()]
     optimizer = Optimizer(model, config, Frozen(model, (), Inheritance()), torch.device("cpu"))
     optimizer.backward((model.weight * torch.nan).sum() + model.bias.sum())
-    optimizer.descend(0)
+    optimizer.step(0)
     torch.testing.assert_close(list(model.parameters()), before)
 
 

@@ -13,7 +13,7 @@ from neurosym.data.features.ids import read_ids, row_place
 from neurosym.data.features.npy_files import map_array, read_archive
 from neurosym.data.features.source import Entry, FolderSource, Source
 from neurosym.data.features.tokens import as_floats, relative_boxes
-from neurosym.data.records import as_int
+from neurosym.data.formats.records import as_int
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 
 _KEYS = {

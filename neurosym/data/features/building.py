@@ -1,5 +1,6 @@
 """Stream a source into a store, or go on with one that was interrupted."""
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from neurosym.data.features.source import Entry, Source
 from neurosym.data.features.tokens import Layout, stored_tokens
 from neurosym.data.features.writer import StoreWriter, claimed
 from neurosym.support.errors import NeurosymError, RecordError, located, plural
-from neurosym.support.progress import log, progress_bar
+from neurosym.support.progress import progress_bar
 from neurosym.support.writing import require_vacant
+
+logger = logging.getLogger(__name__)
 
 
 def build_store(
@@ -46,13 +49,13 @@ def build_store(
         if resuming:
             manifest = _same_store(out, manifest, source)
             if manifest.finished:
-                log(f"{out} is already finished")
+                logger.info(f"{out} is already finished")
                 return
-            log(f"going on after {plural(manifest.images, 'image')}")
+            logger.info(f"going on after {plural(manifest.images, 'image')}")
         with located(first.place):
             tokens = len(stored_tokens(first, layout, regions, manifest.stored_type))
         size = source.estimate_tokens(tokens, regions) * manifest.token_bytes
-        log(f"the store will take about {decimal(size)}: {layout}, as {dtype}")
+        logger.info(f"the store will take about {decimal(size)}: {layout}, as {dtype}")
         with StoreWriter(out, manifest, source) as writer:
             try:
                 _require_room(out, size, manifest)
@@ -65,7 +68,7 @@ def build_store(
                 elif isinstance(error, RecordError):
                     writer.save()
                 raise
-        log(f"wrote {plural(writer.manifest.images, 'image')} to {out}")
+        logger.info(f"wrote {plural(writer.manifest.images, 'image')} to {out}")
 
 
 def _first_entry(source: Source) -> Entry:

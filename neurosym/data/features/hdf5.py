@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from neurosym.data.features.ids import read_ids, row_place
 from neurosym.data.features.source import Entry, Source
 from neurosym.data.features.tokens import as_floats, relative_boxes
+from neurosym.data.formats.records import as_int, as_record, lookup
 from neurosym.data.joins import trailing_number
-from neurosym.data.records import as_int, as_record, lookup
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 from neurosym.support.extras import import_extra
 from neurosym.support.reading import read_text

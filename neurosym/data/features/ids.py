@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from neurosym.data.features.npy_files import map_array
-from neurosym.data.records import looks_like_json
+from neurosym.data.formats.records import looks_like_json
 from neurosym.support.errors import NeurosymError, brief, plural
 from neurosym.support.reading import read_json, read_text
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neurosym.data.features.source import Entry, Source
 from neurosym.data.features.tokens import relative_boxes
-from neurosym.data.records import as_int
+from neurosym.data.formats.records import as_int
 from neurosym.support.conversion import fold
 from neurosym.support.errors import RecordError, brief, located, plural
 from neurosym.support.reading import open_text

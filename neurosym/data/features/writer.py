@@ -20,7 +20,7 @@ from neurosym.data.joins import image_stem
 from neurosym.support.conversion import plain
 from neurosym.support.errors import NeurosymError, RecordError
 from neurosym.support.locking import locked
-from neurosym.support.writing import DRAFTS, write_errors, write_json
+from neurosym.support.writing import DRAFTS, LOCK, write_errors, write_json
 
 SECONDS_BETWEEN_SAVES = 5.0
 
@@ -89,14 +89,14 @@ def claimed(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise NeurosymError("already exists and is not a folder; choose another --out", at=folder)
     made = not folder.exists()
-    with write_errors(folder):
-        folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, refusal="another process is writing this store"):
         try:
             for draft in folder.glob(f".{MANIFEST}{DRAFTS}"):  # left by a kill during a save
                 draft.unlink()
             yield
         finally:
-            if made:
-                with suppress(OSError):
+            with suppress(OSError):
+                if not (folder / MANIFEST).exists():
+                    (folder / LOCK).unlink()
+                if made:
                     folder.rmdir()

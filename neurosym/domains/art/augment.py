@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from neurosym.data.noise import Pixels
+from neurosym.data.transforms.noise import Pixels
 from neurosym.domains.art.glyphs import SIZE
 from neurosym.domains.art.problems import Problem
 

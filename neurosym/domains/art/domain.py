@@ -11,9 +11,9 @@ from einops import rearrange
 
 from neurosym.data.domain import Split
 from neurosym.data.examples import Arrays, Example
-from neurosym.data.folders import FolderDomain, write_folder
-from neurosym.data.ink import load_ink, resized
-from neurosym.data.noise import Noise, Pixels, own_rng
+from neurosym.data.formats.drawings import load_drawing, resized
+from neurosym.data.formats.image_folders import FolderDomain, write_folder
+from neurosym.data.transforms.noise import Noise, Pixels, own_rng
 from neurosym.domains.art.augment import redraw
 from neurosym.domains.art.glyphs import SIZE, font_glyphs, read_glyphs
 from neurosym.domains.art.problems import Problem, problems
@@ -123,13 +123,17 @@ class Art(FolderDomain):
         if example.image is None or self._view == "objects":
             raise RecordError("this model needs each glyph apart, which only generated data has")
         candidates, _, rows, columns = self._layout
-        ink, width, height = load_ink(example.image), candidates * columns * SIZE, rows * SIZE
-        if not math.isclose(ink.shape[1] / ink.shape[0], width / height, rel_tol=0.05):
+        pixels, width, height = (
+            load_drawing(example.image),
+            candidates * columns * SIZE,
+            rows * SIZE,
+        )
+        if not math.isclose(pixels.shape[1] / pixels.shape[0], width / height, rel_tol=0.05):
             raise RecordError(
-                f"{example.image} is {ink.shape[1]} x {ink.shape[0]}, but a problem of "
+                f"{example.image} is {pixels.shape[1]} x {pixels.shape[0]}, but a problem of "
                 f"{self._task} has the proportions of {width} x {height}"
             )
-        ink = resized(ink, width, height)
+        pixels = resized(pixels, width, height)
         return rearrange(
-            ink, "row (candidate column) -> candidate row column", candidate=candidates
+            pixels, "row (candidate column) -> candidate row column", candidate=candidates
         )

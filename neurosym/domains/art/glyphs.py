@@ -1,4 +1,4 @@
-"""The glyphs that problems are made of: float32 (glyph, 32, 32) in [0, 1], with ink at 1."""
+"""The glyphs that problems are made of: float32 (glyph, 32, 32) from 0 to 1, light on dark."""
 
 import re
 from pathlib import Path
@@ -7,9 +7,9 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from neurosym.data.formats.drawings import foreground_of, grey, is_opaque
 from neurosym.data.images import list_images, open_image
-from neurosym.data.ink import grey, ink_of, is_opaque
-from neurosym.data.noise import Pixels
+from neurosym.data.transforms.noise import Pixels
 
 SIZE = 32
 _MARGIN = 3  # without it, a shift could cut the foot off an E and leave an F
@@ -35,13 +35,15 @@ def read_glyphs(folder: Path | str) -> Pixels:
     """Read a folder of images, one glyph each, in natural order (2.png before 10.png).
 
     Glyphs may be dark on light, light on dark, or drawn on a transparent background. The opaque
-    images of a folder must agree: one glyph that fills its frame cannot tell ink from paper.
+    images of a folder must agree: one glyph that fills its frame does not show its background.
     """
     paths = sorted(list_images(Path(folder)), key=_natural_key)
     images = [open_image(path).convert("RGBA") for path in paths]
-    papers = [_border(grey(image)).mean() for image in images if is_opaque(image)]
-    light_paper = bool(papers and np.mean(papers) > 0.5)
-    return np.stack([_fit(ink_of(image, light_paper=light_paper), SIZE) for image in images])
+    backgrounds = [_border(grey(image)).mean() for image in images if is_opaque(image)]
+    light_background = bool(backgrounds and np.mean(backgrounds) > 0.5)
+    return np.stack(
+        [_fit(foreground_of(image, light_background=light_background), SIZE) for image in images]
+    )
 
 
 def _draw(character: str, font: ImageFont.FreeTypeFont) -> Pixels:
@@ -55,9 +57,9 @@ def _natural_key(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _fit(ink: Pixels, size: int) -> Pixels:
+def _fit(foreground: Pixels, size: int) -> Pixels:
     """Scale to a square, keeping the proportions."""
-    image = Image.fromarray(np.round(255 * ink).astype(np.uint8))
+    image = Image.fromarray(np.round(255 * foreground).astype(np.uint8))
     side = max(image.size)
     square = ImageOps.pad(image, (side, side))
     return grey(square.resize((size, size), Image.Resampling.BILINEAR))

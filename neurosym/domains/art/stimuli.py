@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neurosym.data.noise import Pixels
+from neurosym.data.transforms.noise import Pixels
 from neurosym.domains.art.problems import Problem
 from neurosym.support.errors import NeurosymError
 

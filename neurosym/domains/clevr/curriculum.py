@@ -8,8 +8,8 @@ import attrs
 
 from neurosym.data.examples import Example
 from neurosym.data.streams import shuffled_place
+from neurosym.domains.clevr.examples import ExampleGenerator
 from neurosym.domains.clevr.generator import Difficulty
-from neurosym.domains.clevr.supply import Supply
 from neurosym.support.conversion import convert
 from neurosym.support.reading import read_toml
 from neurosym.support.resources import data_folder
@@ -30,7 +30,7 @@ class Curriculum:
     in its own order, and a process keeps them for its next run.
     """
 
-    supply: Supply
+    generator: ExampleGenerator
     seed: int
     steps: int
 
@@ -39,7 +39,7 @@ class Curriculum:
         index = bisect.bisect(ends, step, hi=len(ends) - 1)
         start, end = [0, *ends][index : index + 2]
         batches = max(1, min(end - start, _LARGEST_LESSON // size))
-        return _batch(self.supply, index, shuffled_place(step - start, batches, self.seed), size)
+        return _batch(self.generator, index, shuffled_place(step - start, batches, self.seed), size)
 
 
 @functools.cache
@@ -49,8 +49,8 @@ def _lessons() -> list[_Lesson]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _batch(supply: Supply, lesson: int, number: int, size: int) -> list[Example]:
+def _batch(generator: ExampleGenerator, lesson: int, number: int, size: int) -> list[Example]:
     """Sorted by length, so that the parts of an accumulated step need little padding."""
-    supply = attrs.evolve(supply, difficulty=_lessons()[lesson])
-    examples = supply.examples(f"lesson {lesson} batch {number}", size)
+    generator = attrs.evolve(generator, difficulty=_lessons()[lesson])
+    examples = generator.examples(f"lesson {lesson} batch {number}", size)
     return sorted(examples, key=lambda each: len(each.program or ()))

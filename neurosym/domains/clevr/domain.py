@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from neurosym.data.domain import Domain, Split
 from neurosym.data.examples import Arrays, Example, Sources
-from neurosym.data.records import Record
+from neurosym.data.formats.records import Record
 from neurosym.data.streams import Stream
 from neurosym.domains.clevr.curriculum import Curriculum
+from neurosym.domains.clevr.examples import ExampleGenerator, tasks
 from neurosym.domains.clevr.families import question_type
 from neurosym.domains.clevr.layout import locate_split
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene
 from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
-from neurosym.domains.clevr.supply import Supply, tasks
 from neurosym.domains.clevr.tokens import object_regions, object_tokens, scene_from_tokens
 from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
@@ -79,28 +79,30 @@ class Clevr(Domain):
     def generate(
         self, language: Language, split: Split, seed: int, count: int | None = None
     ) -> Sequence[Example]:
-        return self._supply(language).examples(f"{split} {seed}", count or 3000)
+        return self._generator(language).examples(f"{split} {seed}", count or 3000)
 
     def stream(self, language: Language, seed: int) -> Stream:
-        return functools.partial(_fresh_examples, self._supply(language), seed)
+        return functools.partial(_fresh_examples, self._generator(language), seed)
 
     def curriculum(self, language: Language, seed: int, steps: int) -> Stream:
-        return Curriculum(self._supply(language), seed, steps)
+        return Curriculum(self._generator(language), seed, steps)
 
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
-        supply = self._supply(language, images_by_default=True)
-        drawn = itertools.islice(supply.scenes(f"files {seed}"), count)
+        generator = self._generator(language, images_by_default=True)
+        drawn = itertools.islice(generator.scenes(f"files {seed}"), count)
         with progress_bar() as bar:
             write_dataset(
                 folder,
                 bar.track(drawn, total=count, description="drawing"),
                 prefix=f"CLEVR_{self._task}_{seed}",
                 info={"generator": "neurosym", "task": self._task, "seed": seed},
-                images=supply.images,
+                images=generator.images,
             )
 
-    def _supply(self, language: Language, *, images_by_default: bool = False) -> Supply:
-        return Supply(
+    def _generator(
+        self, language: Language, *, images_by_default: bool = False
+    ) -> ExampleGenerator:
+        return ExampleGenerator(
             language=language,
             task=self._task,
             questions_per_scene=self._questions_per_scene,
@@ -108,8 +110,8 @@ class Clevr(Domain):
         )
 
 
-def _fresh_examples(supply: Supply, seed: int, step: int, size: int) -> list[Example]:
-    return supply.examples(f"train {seed} step {step}", size)
+def _fresh_examples(generator: ExampleGenerator, seed: int, step: int, size: int) -> list[Example]:
+    return generator.examples(f"train {seed} step {step}", size)
 
 
 def _scene(scene: object) -> Scene:

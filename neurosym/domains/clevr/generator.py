@@ -1,4 +1,4 @@
-"""An endless supply of scenes, each with questions whose answers are balanced."""
+"""An endless generator of scenes, each with questions whose answers are balanced."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import attrs
 
-from neurosym.data.orders import UnfitError, filled_orders
+from neurosym.data.balancing import UnfitError, balanced_questions
 from neurosym.domains.clevr.descriptions import Descriptions
 from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
@@ -46,7 +46,7 @@ class Question(NamedTuple):
     family: str
 
 
-class _Order(NamedTuple):
+class _Goal(NamedTuple):
     """A template, and the answer that it must get. Attribute values are balanced by symmetry."""
 
     family: str
@@ -74,14 +74,14 @@ def generate_scenes(
         scene = sample(rng)
         return scene, Descriptions(scene, rng, difficulty.filters)
 
-    def fill(order: _Order, seen: tuple[Scene, Descriptions]) -> Question:
-        filling = Filling(order.template, order.attributes, *seen, rng)
-        if not order.accepts(filling.answer):
+    def fill(goal: _Goal, seen: tuple[Scene, Descriptions]) -> Question:
+        filling = Filling(goal.template, goal.attributes, *seen, rng)
+        if not goal.accepts(filling.answer):
             raise UnfitError
-        return Question(filling.program(language), filling.answer, order.family)
+        return Question(filling.program(language), filling.answer, goal.family)
 
-    draw_order = partial(_draw_order, _within(families, difficulty), difficulty.many, rng)
-    for (scene, _), asked in filled_orders(draw_scene, draw_order, fill, questions):
+    draw_goal = partial(_draw_goal, _within(families, difficulty), difficulty.many, rng)
+    for (scene, _), asked in balanced_questions(draw_scene, draw_goal, fill, questions):
         yield scene, asked
 
 
@@ -95,10 +95,10 @@ def _within(families: Sequence[Family], difficulty: Difficulty) -> Sequence[Fami
     return short or families
 
 
-def _draw_order(families: Sequence[Family], many: int, rng: Random) -> _Order:
+def _draw_goal(families: Sequence[Family], many: int, rng: Random) -> _Goal:
     (family,) = rng.choices(families, [each.weight for each in families])
     template = rng.choice(family.templates)
     choices = {"Bool": 2, "Integer": many + 1}.get(template.result_type)
     attributes = dict(zip("ab", rng.sample(list(ATTRIBUTES), 2), strict=True))
     answer = rng.randrange(choices) if choices else None
-    return _Order(family.name, template, attributes, answer, many)
+    return _Goal(family.name, template, attributes, answer, many)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from neurosym.data.records import Record, as_int, as_list, as_record, lookup
+from neurosym.data.formats.records import Record, as_int, as_list, as_record, lookup
 from neurosym.domains.clevr.scene import (
     ATTRIBUTES,
     DIRECTIONS,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from neurosym.data.orders import UnfitError
+from neurosym.data.balancing import UnfitError
 from neurosym.domains.clevr import semantics
 from neurosym.domains.clevr.descriptions import Choices, Descriptions
 from neurosym.domains.clevr.scene import ATTRIBUTES, DIRECTIONS, Scene

@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from neurosym.data.answers import spell
-from neurosym.data.steps import write_steps
+from neurosym.data.formats.steps import write_steps
 from neurosym.domains.clevr.generator import Question
 from neurosym.domains.clevr.rendering.renderer import render
 from neurosym.domains.clevr.scene import Scene

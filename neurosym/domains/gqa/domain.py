@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from neurosym.data.domain import Domain, Split
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
+from neurosym.data.formats.records import Record
 from neurosym.data.metrics import Scores
-from neurosym.data.records import Record
 from neurosym.data.streams import Stream
 from neurosym.data.visuals import Visuals
 from neurosym.domains.gqa.generator import ANSWERS, WORDS, Question, generate_scenes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple, TypeVar, cast
 
-from neurosym.data.orders import UnfitError
+from neurosym.data.balancing import UnfitError
 from neurosym.domains.gqa.official import official_term
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
 from neurosym.domains.gqa.scene_sampler import ATTRIBUTES, CATEGORIES, kinds_of

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from neurosym.data.answers import spell
-from neurosym.data.orders import UnfitError, filled_orders
+from neurosym.data.balancing import UnfitError, balanced_questions
 from neurosym.domains.gqa.drafts import SIDES, Draft
 from neurosym.domains.gqa.metrics import structure_of
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
@@ -66,11 +66,11 @@ def generate_scenes(
 ) -> Iterator[tuple[SceneGraph, list[Question]]]:
     """Yield scenes with up to ``questions`` questions each.
 
-    An order is a template, and its yes or no. Other answers are balanced by symmetry.
+    A goal is a template, and its yes or no. Other answers are balanced by symmetry.
     """
 
-    def fill(order: tuple[Template, bool], scene: SceneGraph) -> Question:
-        template, wanted = order
+    def fill(goal: tuple[Template, bool], scene: SceneGraph) -> Question:
+        template, wanted = goal
         draft = Draft(scene, rng)
         try:
             text = template.ask(draft)
@@ -81,9 +81,9 @@ def generate_scenes(
         assemble(draft.terms, builder := language.builder())
         return Question(text, draft.steps, builder.build(), spell(draft.values[-1]), template)
 
-    return filled_orders(partial(sample_scene, rng), partial(_draw_order, rng), fill, questions)
+    return balanced_questions(partial(sample_scene, rng), partial(_draw_goal, rng), fill, questions)
 
 
-def _draw_order(rng: Random) -> tuple[Template, bool]:
+def _draw_goal(rng: Random) -> tuple[Template, bool]:
     (template,) = rng.choices(TEMPLATES, [each.weight for each in TEMPLATES])
     return template, rng.random() < 0.5

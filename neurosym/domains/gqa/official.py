@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
-from neurosym.data.records import as_int, as_list, as_record, lookup
+from neurosym.data.formats.records import as_int, as_list, as_record, lookup
 from neurosym.domains.gqa.terms import Term, at_step
 from neurosym.domains.gqa.words import tidy
 from neurosym.support.errors import ProgramError, brief, suggestion

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from neurosym.data.answers import spell
 from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.data.formats.records import Record, as_list, as_record, lookup, read_records, stray_id
+from neurosym.data.formats.steps import read_steps
 from neurosym.data.joins import ImageKey
-from neurosym.data.records import Record, as_list, as_record, lookup, read_records, stray_id
-from neurosym.data.steps import read_steps
 from neurosym.data.visuals import Visuals
 from neurosym.domains.gqa.metrics import UNBALANCED, GqaExample, category_of
 from neurosym.domains.gqa.mmn import read_slots, repaired

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 
-from neurosym.data.records import Record, as_list, as_record, lookup
+from neurosym.data.formats.records import Record, as_list, as_record, lookup
 from neurosym.domains.gqa.scene import SCENE_KINDS, SceneGraph, SceneObject
 from neurosym.domains.gqa.words import tidy
 from neurosym.support.conversion import to_float

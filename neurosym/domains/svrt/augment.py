@@ -1,4 +1,4 @@
-"""Changes to a picture that keep its label. They move the ink's coordinates, which is fast."""
+"""Changes to a picture that keep its label. They move the lines' coordinates, which is fast."""
 
 import math
 from typing import Literal, TypeAlias

@@ -97,7 +97,7 @@ class Canvas:
     rng: np.random.Generator
     scale: float
     figures: list[Figure] = attrs.Factory(list)
-    ink: Region = attrs.Factory(NOWHERE.copy)
+    foreground: Region = attrs.Factory(NOWHERE.copy)
 
     def shape(self, ring: Ring) -> Shape:
         return random_shape(ring.scaled(self.scale), self.rng)
@@ -121,13 +121,13 @@ class Canvas:
 
     def put(self, spots: Spots) -> Figure:
         """Draw a shape at the first of its spots where it touches nothing."""
-        return self.put_over(spots.clear_of(self.ink) if self.figures else spots)
+        return self.put_over(spots.clear_of(self.foreground) if self.figures else spots)
 
     def put_over(self, spots: Spots) -> Figure:
         """Draw a shape at the first of its spots, whatever is there."""
         figure = spots.first()
         self.figures.append(figure)
-        self.ink |= figure.outline
+        self.foreground |= figure.outline
         return figure
 
     def arrange(self, shapes: Iterable[Shape], centres: Iterable[complex]) -> None:
@@ -142,7 +142,7 @@ class Canvas:
                 return self.arrange(shapes, centres)
             except NoRoomError:
                 self.figures.clear()
-                self.ink.fill(False)
+                self.foreground.fill(False)
         raise NoRoomError
 
     def scatter(self, shapes: Iterable[Shape]) -> None:

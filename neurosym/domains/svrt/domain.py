@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from neurosym.data.domain import Split
 from neurosym.data.examples import Arrays, Example
-from neurosym.data.folders import FolderDomain, write_folder
-from neurosym.data.ink import load_ink, resized
-from neurosym.data.noise import Noise, Pixels, own_rng
+from neurosym.data.formats.drawings import load_drawing, resized
+from neurosym.data.formats.image_folders import FolderDomain, write_folder
+from neurosym.data.transforms.noise import Noise, Pixels, own_rng
 from neurosym.domains.svrt.augment import Augmentation, Points, augment
 from neurosym.domains.svrt.canvas import SIDE
 from neurosym.domains.svrt.generator import LARGEST_SCALE, SMALLEST_SCALE, TASKS, draw
@@ -24,7 +24,7 @@ _ABOUT_THE_VERTICAL_AXIS = {16, 18}
 
 
 class Drawing(NamedTuple):
-    """A picture's ink, and the shape that each point of it belongs to."""
+    """A picture's foreground, and the shape that each point of it belongs to."""
 
     points: Points
     shapes: NDArray[np.intp]
@@ -100,9 +100,9 @@ class Svrt(FolderDomain):
             return example.scene
         if example.image is None or self._view == "objects":
             raise RecordError("this model needs each shape apart, which only generated data has")
-        ink = resized(load_ink(example.image), SIDE, SIDE)
-        # Resizing and compression fade the lines, so they are found relative to the darkest ink.
-        points = np.array((ink > (ink.max() + ink.min()) / 2).nonzero(), np.float32)
+        pixels = resized(load_drawing(example.image), SIDE, SIDE)
+        # Resizing and compression fade the lines, so they are found relative to the strongest.
+        points = np.array((pixels > (pixels.max() + pixels.min()) / 2).nonzero(), np.float32)
         if not points.size:
             raise RecordError(f"{example.image} is blank")
         return Drawing(points, np.zeros(points.shape[1], np.intp))

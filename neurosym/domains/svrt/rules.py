@@ -108,7 +108,7 @@ def same_offset(canvas: Canvas, positive: bool) -> None:
     companion = canvas.put(canvas.spots(small).reaching(grown(first.outline, NEARBY)))
     second = canvas.put(canvas.spots(large))
     echo = second.centre + (companion.centre - first.centre)
-    at_echo = canvas.spot(small, echo).clear_of(canvas.ink)
+    at_echo = canvas.spot(small, echo).clear_of(canvas.foreground)
     if not at_echo.centres.size:  # for both labels, so that the first three shapes tell nothing
         raise NoRoomError
     if positive:

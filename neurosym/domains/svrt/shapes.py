@@ -15,7 +15,7 @@ Points = NDArray[np.complex128]
 Pixels = NDArray[np.intp]  # 2 x n: rows, then columns
 
 ROUGHNESS = 0.2  # how far a segment's midpoint may move, as a share of the segment's length
-EVENNESS = 0.5  # 1 spaces a curve's points equally, 0 leaves them; fitted to the original's ink
+EVENNESS = 0.5  # 1 spaces a curve's points equally, 0 leaves them; fitted to the original
 POINTS_AT_ONCE = 128  # NumPy handles this many almost as quickly as one
 QUARTER_TURNS: Points = np.array([1, 1j, -1, -1j])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
 
 _TILE_TOKENS = ["block 32 8 4", "block 64 3 2", "average 4", "conv 32 1"]
 

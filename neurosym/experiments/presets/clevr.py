@@ -4,10 +4,10 @@ from pathlib import Path
 
 import attrs
 
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
 
 
-def clevr_objects() -> TrainConfig:
+def clevr_objects(task: str = "") -> TrainConfig:
     """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
     return TrainConfig(
         settings={"width": 48, "heads": 2, "slots": 10, "drift_penalty": 0.4},
@@ -23,7 +23,7 @@ def clevr_objects() -> TrainConfig:
     )
 
 
-def clevr_answers() -> TrainConfig:
+def clevr_answers(task: str = "") -> TrainConfig:
     """A small tree TMN on object tokens that learns from answers alone, as the paper's does."""
     return TrainConfig(
         settings={"width": 48, "heads": 4, "slots": 10, "init_scale": 0.2},
@@ -42,12 +42,12 @@ def clevr_answers() -> TrainConfig:
     )
 
 
-def clevr_demo() -> TrainConfig:
+def clevr_demo(task: str = "") -> TrainConfig:
     """``clevr-objects``, cut short."""
     return attrs.evolve(clevr_objects(), steps=500, validate_every=125, validation_size=300)
 
 
-def clevr_detector() -> TrainConfig:
+def clevr_detector(task: str = "") -> TrainConfig:
     """The shipped model's detector, on a fresh rendered image for every example."""
     return TrainConfig(
         encoder="detector",
@@ -67,7 +67,7 @@ def clevr_detector() -> TrainConfig:
     )
 
 
-def clevr_pixels() -> TrainConfig:
+def clevr_pixels(task: str = "") -> TrainConfig:
     """Gets a ``clevr-objects`` network used to what its frozen detector makes of images."""
     return attrs.evolve(
         clevr_objects(),
@@ -82,7 +82,7 @@ def clevr_pixels() -> TrainConfig:
     )
 
 
-def clevr_parser() -> TrainConfig:
+def clevr_parser(task: str = "") -> TrainConfig:
     """A new question parser for a model, by default the shipped one."""
     return TrainConfig(
         init_from=Path("clevr"),
@@ -97,7 +97,7 @@ def clevr_parser() -> TrainConfig:
     )
 
 
-def clevr_cnn() -> TrainConfig:
+def clevr_cnn(task: str = "") -> TrainConfig:
     """A small tree TMN on a small CNN that trains with it."""
     return attrs.evolve(
         clevr_objects(),
@@ -112,7 +112,7 @@ def clevr_cnn() -> TrainConfig:
     )
 
 
-def clevr_paper() -> TrainConfig:
+def clevr_paper(task: str = "") -> TrainConfig:
     """TMN-Tree as Yamada et al. trained it: frozen ResNet-101 grids, and answers alone."""
     return TrainConfig(
         encoder="timm",

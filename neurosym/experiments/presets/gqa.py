@@ -3,10 +3,10 @@
 import attrs
 
 from neurosym.experiments.presets.clevr import clevr_paper
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
 
 
-def gqa_graphs() -> TrainConfig:
+def gqa_graphs(task: str = "") -> TrainConfig:
     """A small tree TMN on scene graphs, with fresh generated questions and every-step losses."""
     return TrainConfig(
         language="gqa",
@@ -24,7 +24,7 @@ def gqa_graphs() -> TrainConfig:
     )
 
 
-def gqa_paper() -> TrainConfig:
+def gqa_paper(task: str = "") -> TrainConfig:
     """TMN-Tree as Yamada et al. trained it, on a feature store of 36 regions an image."""
     clevr = clevr_paper()
     return attrs.evolve(

@@ -1,9 +1,11 @@
 """MAREO and the CNN baselines on SVRT."""
 
+from functools import partial
+
 import attrs
 
 from neurosym.domains.svrt.generator import SPATIAL
-from neurosym.pipeline.config import TrainConfig
+from neurosym.model.config import TrainConfig
 
 
 def mareo_svrt(task: str) -> TrainConfig:
@@ -40,6 +42,9 @@ def mareo_svrt_paper(task: str) -> TrainConfig:
 
 def resnet(library: str, task: str) -> TrainConfig:
     return attrs.evolve(mareo_svrt_paper(task), routine="classifier", library=library)
+
+
+resnet50, attention_resnet50 = partial(resnet, "resnet50"), partial(resnet, "attn-resnet50")
 
 
 def svrt_model(name: str, task: str) -> TrainConfig:

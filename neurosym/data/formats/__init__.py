@@ -1,0 +1,1 @@
+"""The file layouts that users bring, one in each file."""

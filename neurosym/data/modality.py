@@ -1,0 +1,84 @@
+"""What a model reads of an example. It is decided here, once, from the model's encoder."""
+
+from collections.abc import Collection
+from typing import Literal, TypeAlias
+
+import attrs
+import numpy as np
+
+from neurosym.data.domain import Domain
+from neurosym.data.examples import Arrays, Example, Sources
+from neurosym.data.features.store import FeatureStore
+from neurosym.data.images import load_image
+from neurosym.nn.encoders import Detector, Encoder
+from neurosym.support.errors import NeurosymError, RecordError
+
+Need: TypeAlias = Literal["inputs", "answers", "steps", "scenes", "images"]
+"""What some work needs of each example. The inputs are whatever the model reads."""
+
+
+@attrs.frozen(kw_only=True)
+class Modality:
+    """``scenes`` stands for whatever the domain makes of an example, with no encoder between.
+
+    A model that ``detects`` reads images, but takes a scene's own tokens in place of one.
+    """
+
+    kind: Literal["scenes", "images", "features"]
+    image_size: tuple[int, int] = (1, 1)
+    provenance: str = ""
+    detects: bool = False
+
+    @classmethod
+    def of(cls, encoder: Encoder) -> "Modality":
+        if encoder.provenance is not None:
+            return cls(kind="features", provenance=encoder.provenance)
+        if encoder.image_size is None:
+            return cls(kind="scenes")
+        detects = isinstance(encoder, Detector)
+        return cls(kind="images", image_size=encoder.image_size, detects=detects)
+
+    def reads_scene_of(self, example: Example) -> bool:
+        """If so, the network's tokens are the objects of the example's scene, in order."""
+        return self.kind == "scenes" or (self.detects and example.image is None)
+
+    def inputs(self, example: Example, domain: Domain, rng: np.random.Generator | None) -> Arrays:
+        if self.reads_scene_of(example):
+            return domain.inputs(example, rng)
+        if self.kind == "features":
+            if example.features is None:
+                raise RecordError("the model reads a feature store; give it with --features")
+            return example.features()
+        if example.image is None:
+            raise RecordError("the model reads images, and this example has none; give --images")
+        return {"image": load_image(example.image, self.image_size)}
+
+    def select(self, sources: Sources, domain: Domain, needs: Collection[Need]) -> Sources:
+        """Drop the files that will not be used, so that no fault in them can matter."""
+        if not domain.needs_scenes:
+            return sources
+        used: set[str] = {*needs, self.kind} if "inputs" in needs else set(needs)
+        if self.detects and sources.scenes and not sources.images and "images" not in needs:
+            used = {"scenes" if each == "images" else each for each in used}
+        if "features" in used:
+            self._require_like(sources)
+        if "images" in used and sources.images is None:
+            raise NeurosymError("this model reads images; give their folder with --images")
+        if (scenes := bool(used & {"scenes", "steps"})) and sources.scenes is None:
+            user = "this model" if self.kind == "scenes" else "this supervision"
+            raise NeurosymError(f"{user} reads scenes; give their file with --scenes")
+        return attrs.evolve(
+            sources,
+            scenes=sources.scenes if scenes else None,
+            images=sources.images if "images" in used else None,
+            features=sources.features if "features" in used else None,
+        )
+
+    def _require_like(self, sources: Sources) -> None:
+        if (store := sources.features) is None:
+            raise NeurosymError(
+                "this model reads stored features; give their store with --features"
+            )
+        if (found := FeatureStore(store).provenance) != self.provenance:
+            cause = f"its features are not those that the model was trained on\n  store: {found}"
+            raise NeurosymError(f"{cause}\n  model: {self.provenance}", at=store)

@@ -1,0 +1,1 @@
+"""Augmentation: random changes to a training image that keep its label."""

@@ -1,0 +1,72 @@
+"""Generated scenes and examples, of one task and difficulty."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import attrs
+
+from neurosym.data.answers import spell
+from neurosym.data.examples import Example
+from neurosym.domains.clevr.families import Family, families, question_type
+from neurosym.domains.clevr.generator import Difficulty, Question, generate_scenes
+from neurosym.domains.clevr.rendering.renderer import Shot, shows_every_object
+from neurosym.domains.clevr.scene import Scene
+from neurosym.domains.clevr.scene_sampler import ANY_COLOR, COGENT_A, COGENT_B, sample_scene
+from neurosym.domains.clevr.wording import in_english
+from neurosym.language.language import Language
+
+_PALETTES = {"clevr": ANY_COLOR, "cogent_a": COGENT_A, "cogent_b": COGENT_B}
+
+
+def tasks() -> dict[str, Sequence[Family]]:
+    closure = families("closure")
+    usual = {name: families("clevr") for name in _PALETTES}
+    return usual | {"closure": closure} | {test.name: [test] for test in closure}
+
+
+@attrs.frozen(kw_only=True)
+class ExampleGenerator:
+    """With ``images``, no object is hidden, and each example has a picture."""
+
+    language: Language
+    task: str
+    questions_per_scene: int
+    images: bool
+    difficulty: Difficulty = attrs.field(factory=Difficulty)
+
+    def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
+        return generate_scenes(
+            self.language,
+            tasks()[self.task],
+            self._sample,
+            Random(seed),
+            questions=self.questions_per_scene,
+            difficulty=self.difficulty,
+        )
+
+    def examples(self, seed: str, count: int) -> list[Example]:
+        examples: list[Example] = []
+        wording = Random(f"words {seed}")
+        for number, (scene, asked) in enumerate(self.scenes(seed)):
+            image = Shot(scene) if self.images else None
+            for program, answer, _ in asked[: count - len(examples)]:
+                example = Example(
+                    id=str(len(examples)),
+                    question=in_english(program, wording),
+                    program=program,
+                    answer=spell(answer),
+                    category=question_type(program),
+                    subject=str(number),
+                    scene=scene,
+                    image=image,
+                )
+                examples.append(example)
+            if len(examples) == count:
+                break
+        return examples
+
+    def _sample(self, rng: Random) -> Scene:
+        while True:
+            scene = sample_scene(rng, _PALETTES.get(self.task, ANY_COLOR), self.difficulty.objects)
+            if not self.images or shows_every_object(scene):
+                return scene

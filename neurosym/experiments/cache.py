@@ -1,0 +1,144 @@
+"""A folder of runs and scores, named by their content so that none is made twice."""
+
+import hashlib
+import json
+import logging
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import attrs
+
+from neurosym.data.examples import Example, Invalid
+from neurosym.data.images import list_images
+from neurosym.data.metrics import Scores
+from neurosym.engine.library import read_library
+from neurosym.experiments.cells import Cell, ModelSource, Test
+from neurosym.model.config import TrainConfig
+from neurosym.model.loading import find_checkpoint, load
+from neurosym.model.model import Model
+from neurosym.model.registries import Registries
+from neurosym.support.conversion import convert, plain
+from neurosym.support.errors import NeurosymError, located
+from neurosym.support.locking import locked
+from neurosym.support.reading import file_digest, read_versioned
+from neurosym.support.settings import construct, declared_settings
+from neurosym.support.writing import write_json
+from neurosym.training.run import Run
+from neurosym.training.train import train
+
+logger = logging.getLogger(__name__)
+FORMAT_VERSION = 1
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """``seconds`` is the time to train and test; a model that is already trained takes less."""
+
+    format_version: int = FORMAT_VERSION
+    accuracy: float
+    by_type: dict[str, float]
+    examples: int
+    seed: int
+    seconds: float
+    run: str
+
+
+@attrs.frozen
+class RunCache:
+    folder: Path
+    device: str | None
+    registries: Registries
+
+    def measure(self, cell: Cell, seed: int, progress: str) -> Result:
+        """``seed`` draws a generated test set."""
+        parts = [
+            each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
+        ]
+        path = self.folder / "cells" / f"{_digest([*parts, seed, _fingerprint(cell.test)])}.json"
+        if path.exists():
+            data = read_versioned(path, FORMAT_VERSION)
+            with located(path):
+                return convert(data, Result)
+
+        logger.info(f"{progress}: {cell.row}, {cell.column}, seed {seed}")
+        started = time.perf_counter()
+        start = self._trained(cell.pretraining) if cell.pretraining else None
+        run = self._trained(cell.model, start)
+        scores = self._score(self._load(run), cell, seed)
+        if scores.errors:
+            raise NeurosymError(scores.errors[0], at=cell.row)
+        result = Result(
+            accuracy=scores.accuracy,
+            by_type={name: tally.accuracy for name, tally in scores.by_type.items()},
+            examples=scores.overall.total,
+            seed=seed,
+            seconds=round(time.perf_counter() - started, 1),
+            run=run.name,
+        )
+        write_json(path, plain(result))
+        return result
+
+    def _score(self, model: Model, cell: Cell, seed: int) -> Scores:
+        if cell.detector and model.encoder.image_size is None:
+            model.encoder = self._load(self._trained(cell.detector)).encoder
+        domain = self.registries.domains[model.spec.domain.kind]
+        settings = {**model.spec.domain.settings, **cell.test.changes}
+        if "images" in declared_settings(domain):
+            settings["images"] = model.encoder.image_size is not None
+        model.domain = construct(domain, settings)
+        return model.evaluate(_examples(model, cell.test, seed))
+
+    def _load(self, run: Path) -> Model:
+        return load(run, device=self.device, registries=self.registries)
+
+    def _trained(self, model: ModelSource, start: Path | None = None) -> Path:
+        if isinstance(model, Path):
+            return model
+        words = Path(model.routine or model.library).stem, model.task or ""
+        label = re.sub(r"[^\w-]+", "_", "-".join(filter(None, words)))
+        name = f"{label}-{_digest([self._identity(model), start and start.name])}"
+        run = self.folder / "runs" / name
+        with locked(run):  # a command beside this one may need the same run
+            if (state := Run(run)).step < model.steps or state.score_pending:
+                config = attrs.evolve(model, init_from=start)
+                train(config, run, resume=True, device=self.device, registries=self.registries)
+        return run
+
+    def _identity(self, model: ModelSource) -> object:
+        """A config's fields that differ from the defaults, and a user's routine or library."""
+        if isinstance(model, Path):
+            return find_checkpoint(model, self.registries).manifest
+        usual = attrs.asdict(TrainConfig())
+        fields = {key: value for key, value in attrs.asdict(model).items() if value != usual[key]}
+        if model.library not in self.registries.libraries:
+            fields["modules"] = plain(read_library(model.library, self.registries.libraries))
+        if model.routine and Path(model.routine).is_file():
+            fields["routine_text"] = file_digest(Path(model.routine))
+        return fields
+
+
+def _examples(model: Model, test: Test, seed: int) -> Iterable[Example | Invalid]:
+    if (files := test.files) is None:
+        return model.domain.generate(model.language, "test", seed, test.size)
+    examples = model.read(
+        files.questions, scenes=files.scenes, images=files.images, features=files.features
+    )
+    if not test.even_only:
+        return examples
+    return (each for each in examples if re.search(r"[02468]\.\w+$", each.id))
+
+
+def _fingerprint(test: Test) -> list[object]:
+    """It covers the questions, or where there are none, the images."""
+    paths: Iterable[Path] = ()
+    if test.files and test.files.questions:
+        paths = [test.files.questions]
+    elif test.files and test.files.images:
+        paths = list_images(test.files.images)
+    return [plain(test), *map(file_digest, paths)]
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:12]

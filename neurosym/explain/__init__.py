@@ -1,0 +1,1 @@
+"""From a finished trace to words, pictures and HTML. Nothing here runs a network."""

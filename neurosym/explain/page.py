@@ -1,0 +1,112 @@
+"""One self-contained HTML page that shows how an answer came about."""
+
+import base64
+import functools
+import html
+import io
+from collections.abc import Sequence
+
+import attrs
+import jinja2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from neurosym.explain.graph import lay_out
+from neurosym.language.program import Program
+
+_LONGEST_SIDE = 960
+_HEAT_COLOR = 255, 140, 0
+
+
+@attrs.frozen(kw_only=True)
+class Region:
+    """An object: x and y as fractions of the image, and its radius as one of the width."""
+
+    x: float
+    y: float
+    radius: float
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Overlay:
+    """One picture of a step. ``weights`` is ``(object,)``, or ``(row, column)`` over the image."""
+
+    caption: str
+    weights: NDArray[np.float32]
+    selects: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Panel:
+    """One step. ``agrees`` is None if it was not compared with the executor on a true scene."""
+
+    value: str = ""
+    agrees: bool | None = None
+    difference: str = ""
+    note: str = ""
+    overlays: Sequence[Overlay] = ()
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Page:
+    """``panels`` has an entry for each step, and ``objects`` a name for each region."""
+
+    title: str
+    image: Image.Image
+    question: str | None
+    answer: str
+    basis: str
+    warnings: Sequence[str]
+    program: Program
+    panels: Sequence[Panel]
+    regions: Sequence[Region] = ()
+    objects: Sequence[str] = ()
+
+    def html(self) -> str:
+        image = self.image.copy()
+        image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        text = _template().render(
+            page=self,
+            picture=_data_url(image),
+            width=480,
+            height=round(480 * image.height / image.width, 2),
+            graph=lay_out(self.program),
+            first_difference=next(
+                (i for i, each in enumerate(self.panels) if each.agrees is False), None
+            ),
+            compared=any(each.agrees is not None for each in self.panels),
+            heat=_heat_url,
+        )
+        # A file's name may hold bytes that are not text.
+        return text.encode(errors="replace").decode()
+
+    def framed(self) -> str:
+        """For a notebook, whose own styles and ids must not mix with the page's."""
+        style = "width:100%;height:40em;border:0"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("neurosym.explain", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html")
+
+
+def _heat_url(weights: NDArray[np.float32]) -> str:
+    """Orange, and as opaque as each weight is near the largest ones."""
+    top = np.quantile(weights[weights > 0], 0.99) if (weights > 0).any() else 1.0
+    image = Image.new("RGB", weights.shape[::-1], _HEAT_COLOR)
+    image.putalpha(Image.fromarray((210 * (weights / top).clip(0, 1)).astype(np.uint8)))
+    return _data_url(image)
+
+
+def _data_url(image: Image.Image) -> str:
+    image.save(file := io.BytesIO(), "PNG")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,111 @@
+"""Run an encoder over a folder of images, as a feature store's source."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from neurosym.data.features.source import Entry, FolderSource
+from neurosym.data.images import list_images, load_image
+from neurosym.engine.blueprint import Part
+from neurosym.extraction.backbones import open_backbone
+from neurosym.model.devices import choose_device
+from neurosym.model.registries import Registries
+from neurosym.nn.encoders import Encoder, FrozenBackbone
+from neurosym.support.conversion import Setting, fold
+from neurosym.support.errors import NeurosymError
+
+_KNOWN_OUTPUTS = {"features", "mask", "regions"}  # a detector's regions are not stored
+
+
+class EncodedImages(FolderSource):
+    """``seed`` decides any weights that are not pretrained, so that a second run has the same."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        backbone: str | None,
+        encoder: str | None,
+        settings: Mapping[str, Setting],
+        registries: Registries,
+        seed: int,
+        device: str | None,
+        batch_size: int,
+    ) -> None:
+        files = list_images(folder)
+        super().__init__(folder, {}, files, [file.name for file in files])
+        self._device, self._batch_size = choose_device(device), batch_size
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self._encoder, part = open_backbone(backbone, encoder, settings, registries)
+            if self._encoder.image_size is None:
+                raise NeurosymError(f"the encoder {part.kind} does not read images")
+            self._size = self._encoder.image_size
+            # Gives lazy layers their weights, on the CPU so that every device gets the same.
+            blank = np.zeros((1, *self._size[::-1], 3), np.uint8)
+            _encode(self._encoder.eval(), blank, torch.device("cpu"))
+        self.facts = _facts(self._encoder, part, self._size)
+        self._encoder.to(self._device)
+
+    def entries(self, start: int) -> Iterator[Entry]:
+        # Rounding can depend on the batch, so a resumed run keeps the first run's batches.
+        for first in range(start - start % self._batch_size, len(self.files), self._batch_size):
+            batch = self._batch(self.files[first : first + self._batch_size])
+            yield from batch[max(0, start - first) :]
+
+    def _batch(self, files: Sequence[Path]) -> list[Entry]:
+        images = np.stack([load_image(file, self._size) for file in files])
+        encoded = zip(files, _encode(self._encoder, images, self._device), strict=True)
+        return [Entry(file.name, str(file), features) for file, features in encoded]
+
+
+@torch.no_grad()
+def _encode(
+    encoder: Encoder, images: NDArray[np.uint8], device: torch.device
+) -> list[NDArray[np.floating]]:
+    try:
+        outputs = encoder({"image": torch.from_numpy(images).to(device)})
+    except torch.OutOfMemoryError:
+        raise NeurosymError(f"{device} is out of memory; lower --batch-size") from None
+    except (RuntimeError, AssertionError) as error:  # such as an image size that it cannot take
+        raise NeurosymError(f"the encoder cannot run: {error}") from error
+    features = outputs.get("features")
+    if features is None or features.ndim not in (3, 4) or outputs.keys() - _KNOWN_OUTPUTS:
+        found = {name: tuple(each.shape) for name, each in outputs.items()}
+        raise NeurosymError(
+            "a store holds features of shape (batch, row, column, feature), or (batch, token, "
+            f"feature) with an optional mask, but the encoder gives {found}"
+        )
+    arrays = list(features.float().cpu().numpy())
+    if "mask" not in outputs:
+        return arrays
+    masks = outputs["mask"].bool().cpu().numpy()
+    return [array[mask] for array, mask in zip(arrays, masks, strict=True)]
+
+
+def _facts(encoder: Encoder, part: Part, size: tuple[int, int]) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "source": "images",
+        "encoder": fold(part.kind),
+        "image_size": f"{size[0]}x{size[1]}",
+        "weights": _weights_digest(encoder),
+    }
+    if type(encoder) is not FrozenBackbone:  # its normalisation is in its code or its settings
+        return facts | {f"encoder.{name}": value for name, value in part.settings.items()}
+    facts["backbone"] = str(part.settings["backbone"]).removeprefix("timm/")
+    for name in ("mean", "std"):
+        facts[name] = ",".join(f"{each:g}" for each in encoder.get_buffer(name).flatten().tolist())
+    return facts
+
+
+def _weights_digest(encoder: Encoder) -> str:
+    digest = hashlib.sha256()
+    for name, tensor in sorted(encoder.state_dict().items()):
+        if not name.endswith("num_batches_tracked"):  # has no effect, and some files omit it
+            digest.update(f"{name} {tuple(tensor.shape)}".encode())
+            digest.update(tensor.flatten().contiguous().view(torch.uint8).numpy().tobytes())
+    return f"sha256:{digest.hexdigest()[:16]}"

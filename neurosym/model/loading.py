@@ -1,0 +1,61 @@
+"""From a checkpoint to a `Model`."""
+
+from pathlib import Path
+
+import torch
+
+from neurosym.engine.network import Network
+from neurosym.model.checkpoint import MANIFEST, Checkpoint
+from neurosym.model.devices import choose_device
+from neurosym.model.model import Model
+from neurosym.model.parts import ModelSpec
+from neurosym.model.registries import Registries, language_from
+from neurosym.model.run_folder import holds_model, open_checkpoint
+from neurosym.support.conversion import convert
+from neurosym.support.errors import located
+from neurosym.support.resources import expanded
+from neurosym.support.settings import construct
+
+
+def load(
+    source: str | Path,
+    *,
+    device: str | torch.device | None = None,
+    registries: Registries | None = None,
+) -> Model:
+    """Open a model, in eval mode.
+
+    Args:
+        source: A run's folder, for its best checkpoint; a checkpoint's folder; or else a shipped
+            model's name, such as ``"clevr"``.
+        device: By default CUDA, then MPS, then the CPU.
+        registries: Needed if the model has kinds or a domain that no installed package registers.
+    """
+    target, registries = choose_device(device), registries or Registries()
+    checkpoint = find_checkpoint(source, registries)
+    with located(checkpoint.folder / MANIFEST):
+        spec = convert(checkpoint.manifest.get("model"), ModelSpec)
+        language = language_from(spec.language, registries)
+        part = spec.parser
+        parser = construct(registries.parsers[part.kind], part.settings, language) if part else None
+        model = Model(
+            spec,
+            construct(registries.domains[spec.domain.kind], spec.domain.settings),
+            construct(registries.encoders[spec.encoder.kind], spec.encoder.settings),
+            Network(language, spec.network, registries.kinds, registries.structures),
+            parser,
+        )
+    for name, child in model.named_children():
+        checkpoint.restore(name, child)
+    return model.to(target).eval()
+
+
+def is_model(source: str | Path, registries: Registries) -> bool:
+    return str(source) in registries.models or holds_model(expanded(source))
+
+
+def find_checkpoint(source: str | Path, registries: Registries) -> Checkpoint:
+    folder = expanded(source)
+    if str(source) in registries.models and not holds_model(folder):
+        folder = registries.models[str(source)]
+    return open_checkpoint(folder)

@@ -1,0 +1,98 @@
+"""Every name that a config, a library or a checkpoint can use, and how users add more."""
+
+import importlib.metadata
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from neurosym.language.language import Language, LanguageSpec
+from neurosym.language.loading import read_language
+from neurosym.language.lowering import Lowering
+from neurosym.language.parsers import QuestionParser
+from neurosym.model.built_ins import BUILT_IN
+from neurosym.support.errors import NeurosymError
+from neurosym.support.registry import Registry
+from neurosym.support.resources import data_folder
+
+if TYPE_CHECKING:
+    from neurosym.data.domain import Domain
+    from neurosym.engine.module import ModuleKind
+    from neurosym.engine.structures import Structure
+    from neurosym.model.config import TrainConfig
+    from neurosym.model.task import Task
+    from neurosym.nn.encoders import Encoder
+
+ENTRY_POINT_GROUP = "neurosym.plugins"
+
+
+class Registries:
+    """The built-ins, then what installed packages and the ``plugins`` files add.
+
+    A plugin is a function ``register(registries)``: an entry point in the group
+    ``neurosym.plugins``, or a function of that name in a Python file. Each `Registries` is
+    independent of all others.
+
+    Attributes:
+        languages: Language files.
+        libraries: Module library files.
+        routines: Routine files.
+        models: Checkpoint folders.
+        lowerings: Functions from parse trees to programs.
+        structures: Functions from programs to wirings.
+        kinds: Module classes, built as ``Kind(spec, **settings)``.
+        encoders: `Encoder` classes.
+        parsers: `QuestionParser` classes, built as ``Parser(language)``.
+        domains: `Domain` classes.
+    """
+
+    def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
+        self.languages = _files("language", "grammars", "*.toml")
+        self.libraries = _files("library", "modules", "*.toml")
+        self.routines = _files("routine", "programs", "*.routine")
+        self.models = _files("model", "models", "*")
+        self.lowerings = Registry[Lowering]("lowering")
+        self.structures: Registry[Structure] = Registry("structure")
+        self.kinds: Registry[ModuleKind] = Registry("module kind")
+        self.encoders: Registry[Callable[..., Encoder]] = Registry("encoder")
+        self.parsers: Registry[Callable[..., QuestionParser]] = Registry("question parser")
+        self.domains: Registry[Callable[..., Domain]] = Registry("domain")
+        self.presets: Registry[Callable[[str], TrainConfig]] = Registry("preset")
+        self.tasks: Registry[Callable[..., Task]] = Registry("task")
+        for registry, targets in BUILT_IN.items():
+            for name, target in targets.items():
+                getattr(self, registry).add_lazily(name, f"neurosym.{target}")
+        for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+            entry_point.load()(self)
+        for path in plugins:
+            _import_plugin(Path(path))(self)
+
+
+def load_language(source: str | Path, *, registries: Registries | None = None) -> Language:
+    """The language with this registered name, or with this ``.toml`` file."""
+    registries = registries or Registries()
+    return language_from(read_language(source, registries.languages), registries)
+
+
+def language_from(spec: LanguageSpec, registries: Registries) -> Language:
+    return Language(spec, registries.lowerings[spec.lowering])
+
+
+def _files(noun: str, folder: str, pattern: str) -> Registry[Path]:
+    registry = Registry[Path](noun)
+    for path in sorted(data_folder(folder).glob(pattern)):
+        registry.add(path.stem, path)
+    return registry
+
+
+def _import_plugin(path: Path) -> Callable[[Registries], None]:
+    spec = importlib.util.spec_from_file_location(f"neurosym_plugin_{path.stem}", path)
+    if spec is None or spec.loader is None or not path.is_file():
+        raise NeurosymError("expected a plugin, but there is no such Python file", at=path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)  # so it pickles
+    spec.loader.exec_module(module)
+    register: Callable[[Registries], None] | None = getattr(module, "register", None)
+    if register is None:
+        raise NeurosymError("a plugin must define register(registries)", at=path)
+    return register

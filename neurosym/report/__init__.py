@@ -1,1 +1,0 @@
-"""Results as people read them: HTML reports, tables and pictures."""

@@ -1,0 +1,166 @@
+"""From a config to a finished run."""
+
+import itertools
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import attrs
+import torch
+
+from neurosym.model.config import TrainConfig
+from neurosym.model.loading import load
+from neurosym.model.model import Model
+from neurosym.model.parts import ModelSpec
+from neurosym.model.registries import Registries
+from neurosym.support.conversion import convert, plain
+from neurosym.support.errors import NeurosymError, located, plural
+from neurosym.support.writing import DRAFTS, require_vacant
+from neurosym.training.batches import Batches
+from neurosym.training.data import TrainingData
+from neurosym.training.distributed import DistributedContext, distributed_context
+from neurosym.training.freezing import Frozen
+from neurosym.training.loop import Loop
+from neurosym.training.run import Run
+from neurosym.training.setup import keeps_network, set_up
+from neurosym.training.trainer import Objective, Trainer
+from neurosym.training.transfer import Inheritance, copy_weights
+
+logger = logging.getLogger(__name__)
+_HOW_OFTEN = "log_every", "validate_every", "save_minutes"
+_FREE_ON_RESUME = {*_HOW_OFTEN, "workers", "threads", "accumulate", "recompute"}
+
+
+def train(
+    config: TrainConfig,
+    out: str | Path,
+    *,
+    resume: bool = False,
+    device: str | torch.device | None = None,
+    registries: Registries | None = None,
+) -> Model:
+    """Train a model, and return its best checkpoint.
+
+    Under ``torchrun``, the processes share the work. Ctrl-C and SIGTERM save the run first, and
+    then raise `KeyboardInterrupt`.
+
+    Args:
+        config: What to train, on what and how.
+        out: The run's folder. It is made only after the config and the data have been checked.
+        resume: Go on from the run's last checkpoint, if it has one.
+        device: By default CUDA, then MPS, then the CPU.
+        registries: Where the config's names are looked up.
+    """
+    registries = registries or Registries()
+    with distributed_context(device) as processes:
+        run = _open_run(Path(out), config, resume, processes)
+        _prepare_loop(config, run, processes, registries).fit()
+        processes.barrier()
+    return load(run.folder, device=processes.device, registries=registries)
+
+
+def _prepare_loop(
+    config: TrainConfig, run: Run, processes: DistributedContext, registries: Registries
+) -> Loop:
+    initial = None
+    if config.init_from:
+        initial = load(config.init_from, device="cpu", registries=registries)
+    torch.manual_seed(config.seed)
+    task = registries.tasks[config.supervision]()
+    model, data = set_up(config, task, initial, registries)
+    preprocess = task.preprocessor(model)
+    batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)
+    batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
+    inheritance = Inheritance()
+    if run.step:
+        _require_same_setup(run, model, data)
+    elif not keeps_network(task):
+        model.encoder.fetch_weights()
+    if initial and not keeps_network(task):
+        inheritance = _inherit(initial, model, config)
+    model.to(processes.device).network.recompute = config.recompute
+    objective = Objective(task, model)
+    frozen = Frozen(objective.parts, config.freeze, inheritance)
+
+    trainable = sum(each.numel() for each in objective.parts.parameters() if each.requires_grad)
+    settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
+    logger.info(f"domain {model.spec.domain.kind}: {settings}".removesuffix(": "))
+    others = f", in {processes.world_size} processes" if processes.world_size > 1 else ""
+    logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{others}")
+    description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
+    trainer = Trainer(objective, config, frozen, processes)
+    return Loop(model, task, description, trainer, batches, data.validation, run, processes)
+
+
+def _open_run(
+    folder: Path, config: TrainConfig, resume: bool, processes: DistributedContext
+) -> Run:
+    run = Run(folder, writes=processes.is_main)
+    if not (resume and run.exists):
+        advice = "pass --resume to go on with it, or " if run.exists else ""
+        require_vacant(folder, f"{advice}choose another folder", but=DRAFTS)
+    if run.pointers.last:
+        with located(folder):
+            stored = convert(run.last_checkpoint().manifest.get("config"), TrainConfig)
+        before, now = attrs.asdict(stored), attrs.asdict(config.updated({}))
+        for field in sorted(now.keys() - _FREE_ON_RESUME):
+            if _resolved(before[field]) != _resolved(now[field]):
+                raise NeurosymError(
+                    f"it was started with {field} = {before[field]}, not {now[field]}; "
+                    "to train on with other settings, use --init-from",
+                    at=folder,
+                )
+    return run
+
+
+def _resolved(value: object) -> object:
+    return value.resolve() if isinstance(value, Path) else value
+
+
+def _require_same_setup(run: Run, model: Model, data: TrainingData) -> None:
+    """The config names files, which may have been edited since."""
+    stored = run.last_checkpoint().manifest
+    with located(run.folder):
+        before, now = (
+            plain(convert(each, ModelSpec)) for each in (stored.get("model"), plain(model.spec))
+        )
+        if not _unchanged(before, now) or stored.get("data") != data.fingerprint:
+            raise NeurosymError(
+                "its routine, library, language or examples have changed since it was started; "
+                "to train on from its weights, use --init-from"
+            )
+
+
+def _unchanged(before: object, now: object, name: str = "") -> bool:
+    """A kind may have gained settings since the release that stored ``before``."""
+    if not (isinstance(before, Mapping) and isinstance(now, Mapping)):
+        return before == now
+    same_keys = before.keys() <= now.keys() if name == "settings" else before.keys() == now.keys()
+    return same_keys and all(_unchanged(before[key], now[key], key) for key in before)
+
+
+def _inherit(initial: Model, model: Model, config: TrainConfig) -> Inheritance:
+    old, new = (attrs.asdict(each.network.vocabulary) for each in (initial, model))
+    inheritance = copy_weights(initial, model, [(len(old[name]), len(new[name])) for name in old])
+    if not inheritance.copied:
+        raise NeurosymError("none of its weights fits the new model", at=config.init_from)
+    added = {name: new[name][len(old[name]) :] for name in old}
+    added["weights"] = _owners(inheritance.fresh, [*inheritance.copied, *inheritance.grown])
+    lines = [f"\n  new {name}: {', '.join(entries)}" for name, entries in added.items() if entries]
+    lost = initial.state_dict().keys() - model.state_dict().keys()
+    if lost:
+        lines.append(
+            f"\n  left behind: {', '.join(_owners(sorted(lost), list(model.state_dict())))}"
+        )
+    logger.info(f"starting from {config.init_from}{''.join(lines) or '; nothing is new'}")
+    return inheritance
+
+
+def _owners(names: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The largest modules that hold these weights, and none of the others."""
+
+    def paths(name: str) -> Iterator[str]:
+        return itertools.accumulate(name.split("."), "{}.{}".format)
+
+    mixed = {path for name in others for path in paths(name)}
+    return list(dict.fromkeys(next(p for p in paths(name) if p not in mixed) for name in names))
