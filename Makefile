@@ -26,7 +26,7 @@ test-wheel: $(VENV)/.linters
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt "$$scratch"/dist/*.whl; \
 	(cd "$$scratch" && venv/bin/neurosym demo); \
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt \
-		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search]"; \
+		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search,hub,tensorboard]"; \
 	"$$scratch/venv/bin/pytest" $(PARALLEL) -m examples tests/examples tests/manual
 
 # timm needs torchvision, which does not load beside every build of torch, so it has its own
@@ -37,7 +37,7 @@ test-vision: $(VISION_VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search]'
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search,hub,tensorboard]'
 	touch $@
 
 $(VENV)/.linters: $(VENV)/.installed

@@ -1,33 +1,74 @@
-from .data.domain import Domain
-from .data.examples import Example, Invalid, Prediction, Sources
+from .data.batching import Batch, Preprocess, Row
+from .data.domain import (
+    DataGeneration,
+    DatasetReading,
+    Domain,
+    InputWarnings,
+    NetworkInputs,
+    ObjectBoxes,
+    SceneObjects,
+    Scoring,
+    Split,
+    SymbolicSemantics,
+)
+from .data.examples import Arrays, Example, Invalid, Prediction, Sources
 from .data.features.store import FeatureStore
-from .data.metrics import Scores
+from .data.formats.records import Record
+from .data.images import Drawable
+from .data.metrics import Scores, Tally
+from .data.streams import Stream
 from .engine.checking import check_module
-from .engine.module import Call, ModuleSpec, Shortcuts
-from .engine.network import Network
-from .engine.trace import Trace
+from .engine.module import Call, ModuleKind, ModuleSpec, Shortcuts
+from .engine.network import Network, Readings, StepLogits
+from .engine.structures import Structure
+from .engine.trace import StepTrace, Trace
+from .engine.values import Value
 from .engine.vocabulary import Vocabulary
 from .experiments.configs import load_config
-from .language.interpreter import execute
+from .explain.tokens import TokenLayout
+from .language.builder import ProgramBuilder
+from .language.interpreter import Semantics, execute
 from .language.language import Language
+from .language.lowering import Lowering, Parsed
 from .language.parsers import ParsedQuestion, QuestionParser
-from .language.program import Program
-from .model.answer import Answer
+from .language.program import Program, Ref, Step
+from .language.signatures import Schema, Signature, Type
+from .model.answer import Answer, StepValue
+from .model.callback import Callback, RunState
 from .model.composer import compose
 from .model.config import TrainConfig
+from .model.executor import EncodedBatch, Execution, Executor
+from .model.experiment import Cell, Evaluation, Experiment, Selection
 from .model.loading import load
 from .model.model import Model
+from .model.readout import Decoded, Readout
 from .model.registries import Registries, load_language
-from .nn.encoders import Encoder
+from .model.step_loss import step_loss
+from .model.task import Task
+from .nn.encoders import Detector, Encoder
+from .nn.loss import LossOutput
+from .nn.pretrained import mark_pretrained
+from .nn.trainable_parser import TrainableParser
+from .support.conversion import Setting
 from .support.errors import ExecutionError, NeurosymError, ProgramError, RecordError
+from .support.registry import Registry
+from .training.tensorboard import TensorBoard
 from .training.train import train
 
 # fmt: off
 __all__ = [
-    "Answer", "Call", "Domain", "Encoder", "Example", "ExecutionError", "FeatureStore", "Invalid",
-    "Language", "Model", "ModuleSpec", "Network", "NeurosymError", "ParsedQuestion", "Prediction",
-    "Program", "ProgramError", "QuestionParser", "RecordError", "Registries", "Scores", "Shortcuts",
-    "Sources", "Trace", "TrainConfig", "Vocabulary",
-    "check_module", "compose", "execute", "load", "load_config", "load_language", "train",
+    "Answer", "Arrays", "Batch", "Call", "Callback", "Cell", "DataGeneration", "DatasetReading",
+    "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder", "Evaluation", "Example",
+    "Execution", "ExecutionError", "Executor", "Experiment", "FeatureStore", "InputWarnings",
+    "Invalid", "Language", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec",
+    "Network", "NetworkInputs", "NeurosymError", "ObjectBoxes", "Parsed", "ParsedQuestion",
+    "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
+    "Readings", "Readout", "Record", "RecordError", "Ref", "Registries", "Registry", "Row",
+    "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection", "Semantics", "Setting",
+    "Shortcuts", "Signature", "Sources", "Split", "Step", "StepLogits", "StepTrace", "StepValue",
+    "Stream", "Structure", "SymbolicSemantics", "Tally", "Task", "TensorBoard", "TokenLayout",
+    "Trace", "TrainConfig", "TrainableParser", "Type", "Value", "Vocabulary", "check_module",
+    "compose", "execute", "load", "load_config", "load_language", "mark_pretrained", "step_loss",
+    "train",
 ]
 # fmt: on

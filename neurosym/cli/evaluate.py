@@ -7,8 +7,9 @@ from statistics import fmean
 
 import neurosym as ns
 from neurosym.cli.inputs import Inputs
-from neurosym.cli.output import counted, print_scores, report_errors
+from neurosym.cli.output import counted, logging_warnings, print_scores, report_errors
 from neurosym.data.examples import Example, Prediction
+from neurosym.language.signatures import CLASS_READOUT
 from neurosym.support.errors import brief, plural
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,8 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
     scores = {}
     for sources in inputs.sources(loaded.domain):
         predictions = counted(inputs.predict(loaded, sources))
-        if inputs.executor == "neural":
+        predictions = logging_warnings(predictions)
+        if inputs.executor == "neural":  # another executor may give any answer
             predictions = _warning_of_unknown_answers(predictions, loaded)
         scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
 
@@ -46,10 +48,13 @@ def _warning_of_unknown_answers(
 ) -> Iterator[Prediction]:
     """An answer that the model cannot give counts as wrong, but is more likely a mislabelling."""
     known, unknown = model.network.vocabulary.answers, Counter[str]()
+    types = model.language.schema.types
     for prediction in predictions:
         example = prediction.example
         if isinstance(example, Example) and example.answer and example.answer not in known:
-            unknown[example.answer] += 1
+            program = example.program or model.routine
+            if program and types[program.result_type].readout == CLASS_READOUT:
+                unknown[str(example.answer)] += 1
         yield prediction
     if unknown:
         count = plural(unknown.total(), "example")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
+import attrs
+
 import neurosym as ns
 from neurosym.cli.flags import Device, Plugins
 from neurosym.data.examples import Example, Invalid
@@ -52,14 +54,15 @@ def explain(
     if images is not None and out.resolve().is_relative_to(images.resolve()):
         raise NeurosymError("would be among the input images; choose another --out", at=out)
     loaded = ns.load(model, device=device, registries=ns.Registries(plugin))
-    attribution.require_routine(loaded)
+    attribution.require_routine(loaded.preprocessor)
     examples = _examples(loaded, images, count, seed)
     torch.manual_seed(seed)
     with progress_bar() as bar:
-        explanations = [
-            attribution.explain(loaded, example, methods=methods, operations=operations)
-            for example in bar.track(examples, description="explaining")
-        ]
+        explanations = []
+        for example in bar.track(examples, description="explaining"):
+            batch = loaded.encode([example])
+            found = attribution.explain(batch, methods=methods, operations=operations)
+            explanations.append(attrs.evolve(found, answer=example.answer))
     save_picture(explanations, out)
     logger.info(f"drew {plural(len(explanations), 'example')} in {out}")
     return 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 import tyro
 
@@ -17,8 +17,15 @@ Device: TypeAlias = Annotated[
     str | None, tyro.conf.arg(metavar="NAME", help="By default cuda, then mps, then cpu.")
 ]
 Executor: TypeAlias = Annotated[
-    Literal["neural", "symbolic"],
-    tyro.conf.arg(help="Run programs on the network, or exactly, on the objects that are seen."),
+    str,
+    tyro.conf.arg(
+        metavar="NAME",
+        help="neural (the network), symbolic (exact, on the objects that are seen), or a plugin's.",
+    ),
+]
+Callbacks: TypeAlias = Annotated[
+    tuple[str, ...],
+    tyro.conf.arg(metavar="NAME ...", help="Registered callbacks, such as tensorboard."),
 ]
 Parser: TypeAlias = Annotated[
     str | None,
@@ -27,7 +34,7 @@ Parser: TypeAlias = Annotated[
 Settings: TypeAlias = dict[str, Setting]
 
 _LISTS = (
-    r"plugin|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
+    r"plugin|callback|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
     r"|methods|workloads|operations|also|encoders"
 )
 _rules = tyro.constructors.ConstructorRegistry()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Final, TypeAlias
+from typing import Annotated, TypeAlias
 
 import attrs
 import tyro
@@ -10,7 +10,7 @@ import tyro
 import neurosym as ns
 from neurosym.cli.flags import Device, Executor, Parser, Plugins
 from neurosym.data.domain import Domain
-from neurosym.data.examples import Example, Invalid, Prediction, Sources
+from neurosym.data.examples import Prediction, Sources
 from neurosym.support.errors import NeurosymError
 
 
@@ -58,18 +58,11 @@ class DataFlags:
         return load_with_parser(model, self.parser, self.device, registries, needed=self.from_text)
 
     def predict(self, model: "ns.Model", sources: Sources) -> Iterator[Prediction]:
-        examples = self._read(model, sources)
+        files = {name: getattr(sources, name) for name in ("scenes", "images", "features")}
+        examples = model.read(
+            sources.questions, **files, from_text=self.from_text, executor=self.executor
+        )
         return model.predict(examples, executor=self.executor, batch_size=self.batch_size)
-
-    def _read(self, model: "ns.Model", sources: Sources) -> Iterator[Example | Invalid]:
-        if self.executor == "neural" or (model.detects and sources.images):
-            files = {name: getattr(sources, name) for name in ("scenes", "images", "features")}
-            return model.read(sources.questions, **files, from_text=self.from_text)
-        if sources.scenes is None:
-            raise NeurosymError("the symbolic executor reads scenes; give their file with --scenes")
-        programs: Final = "ignored" if self.from_text else "optional"
-        exact = Sources(questions=sources.questions, scenes=sources.scenes, programs=programs)
-        return model.domain.read(exact, model.language)
 
 
 Inputs: TypeAlias = Annotated[DataFlags, tyro.conf.arg(name="")]
@@ -87,8 +80,6 @@ def load_with_parser(
     if needed and not parser and loaded.parser is None:
         advice = "train one with clevr-parser --init-from, or name one with --parser"
         raise NeurosymError(f"the model has no question parser; {advice}", at=model)
-    if parser and parser.strip().casefold() == "sequence":
-        raise NeurosymError("the sequence parser has to be trained, with the preset clevr-parser")
     if parser:
         del loaded.parser  # torch lets only a module replace a module
         loaded.parser = registries.parsers[parser](loaded.language)

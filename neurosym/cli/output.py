@@ -1,10 +1,12 @@
 """Printing results."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import neurosym as ns
+from neurosym.data.examples import Prediction
 from neurosym.data.metrics import Scores, Tally
 from neurosym.support.errors import first_few, plural
 from neurosym.support.progress import progress_bar
@@ -12,10 +14,24 @@ from neurosym.support.progress import progress_bar
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
+_WARNINGS_SHOWN = 10
+
 
 def counted(results: Iterable[T], doing: str = "answering") -> Iterator[T]:
     with progress_bar() as bar:
         yield from bar.track(results, description=doing)
+
+
+def logging_warnings(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+    """Passes them on, and then logs their commonest warnings."""
+    counts = Counter[str]()
+    for prediction in predictions:
+        counts.update(prediction.warnings)
+        yield prediction
+    for warning, count in counts.most_common(_WARNINGS_SHOWN):
+        logger.warning(f"in {plural(count, 'answer')}, {warning}")
+    if len(counts) > _WARNINGS_SHOWN:
+        logger.warning(f"and {len(counts) - _WARNINGS_SHOWN:,} more, which predict writes in full")
 
 
 def report_errors(errors: list[str]) -> int:

@@ -4,10 +4,10 @@ from typing import Annotated
 import attrs
 import tyro
 
-from neurosym.cli.flags import Device, Plugins
-from neurosym.experiments.cells import TableFlags
-from neurosym.model.registries import Registries
-from neurosym.support.errors import NeurosymError, suggestion
+from neurosym.cli.flags import Callbacks, Device, Plugins, Settings
+from neurosym.model.experiment import TableFlags
+from neurosym.model.registries import Registries, make_callbacks
+from neurosym.support.errors import NeurosymError
 
 
 def reproduce(
@@ -17,6 +17,8 @@ def reproduce(
     out: Path,
     selection: Annotated[TableFlags, tyro.conf.arg(name="")],
     seed: int | None = None,
+    callback: Callbacks = (),
+    callback_settings: Settings = {},  # noqa: B006 - never changed
     device: Device = None,
     plugin: Plugins = (),
 ) -> int:
@@ -25,24 +27,24 @@ def reproduce(
     Args:
         table: Of the TMN paper: closure, cogent, libraries, tmn-ablations, depth, features or gqa.
             Of MAREO's: svrt, art, mareo-ablations, zero-shot, composition or robustness.
+            Or a plugin's.
         out: A folder for the table and its runs. Tables that share one share their runs.
         seed: Short for --seeds with one seed.
+        callback_settings: For the callbacks that take them.
     """
-    from neurosym.experiments.art_tables import ART_TABLES
-    from neurosym.experiments.cache import RunCache
-    from neurosym.experiments.svrt_tables import SVRT_TABLES
-    from neurosym.experiments.tmn_tables import TMN_TABLES
+    from neurosym.experiments.cache import RunCache  # only now, so that --help is quick
+    from neurosym.experiments.running import run_experiment
     from neurosym.training.distributed import is_distributed
 
-    tables = TMN_TABLES | SVRT_TABLES | ART_TABLES
-    if table not in tables:
-        raise NeurosymError(f"there is no table named {table!r}{suggestion(table, tables)}")
+    registries = Registries(plugin)
+    experiment = registries.tables[table]
+    make_callbacks(registries, callback, callback_settings)  # refuses a wrong one before any work
     if is_distributed():
         raise NeurosymError("reproduce is one process; run several, with other --models or --seeds")
     if seed is not None:
         if selection.seeds != TableFlags().seeds:
             raise NeurosymError("give either --seed or --seeds")
         selection = attrs.evolve(selection, seeds=(seed,))
-    cache = RunCache(out, device, Registries(plugin))
-    print(tables[table].run(table, selection, cache).markdown(), end="")
+    cache = RunCache(out, device, registries, callback, callback_settings)
+    print(run_experiment(experiment, table, selection, cache).markdown(), end="")
     return 0

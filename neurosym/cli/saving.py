@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from neurosym.cli.output import counted, report_errors
+from neurosym.cli.output import counted, logging_warnings, report_errors
 from neurosym.data.examples import Prediction, Sources
 from neurosym.data.images import IMAGE_SUFFIXES
 from neurosym.support.errors import NeurosymError, plural
@@ -32,12 +32,21 @@ def save_predictions(predictions: Iterable[Prediction], out: Path, sources: Sour
 
     def records() -> Iterator[object]:
         nonlocal total
-        for prediction in counted(predictions):
+        for prediction in logging_warnings(counted(predictions)):
             total += 1
             if prediction.error is not None:
                 errors.append(prediction.error)
-            yield prediction.to_json()
+            yield _row(prediction)
 
     write_records(out, records())
     logger.info(f"wrote {plural(total, 'prediction')} to {out}")
     return report_errors(errors)
+
+
+def _row(prediction: Prediction) -> dict[str, object]:
+    row: dict[str, object] = {**prediction.to_json()}
+    if prediction.confidence is not None:
+        row["confidence"] = round(float(prediction.confidence), 3)
+    if prediction.warnings:
+        row["warnings"] = prediction.warnings
+    return row

@@ -1,6 +1,6 @@
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +8,12 @@ import attrs
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, call_with_flags
+from neurosym.cli.flags import Callbacks, Device, Plugins, Settings, call_with_flags
 from neurosym.model.config import TrainConfig
+from neurosym.model.registries import Registries, make_callbacks
+from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, located
+from neurosym.support.settings import require_known
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -34,6 +37,8 @@ def run(arguments: Sequence[str]) -> int:
         *,
         out: Path,
         resume: bool = False,
+        callback: Callbacks = (),
+        callback_settings: Settings = {},  # noqa: B006 - never changed
         device: Device = None,
         plugin: Plugins = (),
         config: Annotated[TrainConfig, tyro.conf.arg(name="")] = base,
@@ -43,12 +48,31 @@ def run(arguments: Sequence[str]) -> int:
         Args:
             out: The run's folder.
             resume: Go on from the run's last checkpoint, if it has one.
+            callback_settings: For the callbacks that take them.
         """
         fields = attrs.asdict(config).items()
         changes = {name: value for name, value in fields if value != getattr(base, name)}
-        ns.train(base.updated(changes), out, resume=resume, device=device, registries=registries)
+        config = base.updated(changes)
+        _require_taken(
+            {*map(fold, changes.get("settings", ()))} & {*config.settings}, config, registries
+        )
+        callbacks = make_callbacks(registries, callback, callback_settings)
+        ns.train(
+            config, out, resume=resume, device=device, registries=registries, callbacks=callbacks
+        )
         if os.environ.get("RANK", "0") == "0":
             print(out)
         return 0
 
     return call_with_flags("train", train, arguments)
+
+
+def _require_taken(settings: Collection[str], config: TrainConfig, registries: Registries) -> None:
+    """A library may ignore a preset's settings, but not those that were just typed."""
+    from neurosym.engine.blueprint import known_settings  # only now, so that --help is quick
+    from neurosym.engine.library import read_library
+
+    if settings:
+        library = read_library(config.library, registries.libraries)
+        with located(f"library {config.library}"):
+            require_known(settings, known_settings(library, registries.kinds))

@@ -1,41 +1,31 @@
-"""From examples to padded tensors."""
+"""From examples' arrays to padded tensors."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-import attrs
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from neurosym.data.answers import spell
-from neurosym.data.domain import Domain
 from neurosym.data.examples import Arrays, Example
-from neurosym.data.modality import Modality, Need
-from neurosym.data.text import Text, text_inputs
-from neurosym.engine.vocabulary import Vocabulary
-from neurosym.language.language import Language
 from neurosym.language.program import Program
-from neurosym.language.signatures import CLASS_READOUT
-from neurosym.support.errors import RecordError, brief, located
 
-NO_TARGET = -100  # what torch's cross-entropy ignores
+_PER_EXAMPLE = "batch."  # marks the inputs that go past the encoder
+_SHOWN = f"{_PER_EXAMPLE}shown"
 
 
 class Batch(NamedTuple):
-    """Some examples' named inputs, padded with zeros, and their programs.
+    """Some examples as tensors, padded with zeros.
 
-    ``targets`` holds, in training only:
-
-    - ``answers``, ``(batch,)``;
-    - with step supervision, ``classes``, ``(batch, step)``, and the boolean ``members``,
-      ``(batch, step, object)``;
-    - with step supervision on images, the objects' ``regions``, ``(batch, object, 3)``;
-    - for a detector, only the ``regions`` and the objects' ``tokens``.
-
-    Examples that show the same image share a row of the ``inputs``. ``shown`` then has each
-    example's row. ``text`` holds the named inputs that go past the encoder.
+    Attributes:
+        inputs: All that `Model.forward` needs. Examples that show the same image share a row.
+        programs: One for each example.
+        targets: In training only. ``"answer.READOUT"`` is ``(batch, ...)``. With step supervision
+            ``"steps.READOUT"`` is ``(batch, step, ...)``, and counts where ``"known"`` is true.
+            Where objects must be found in images, ``"boxes"`` is ``(batch, object, 4)``.
+        text: The network's inputs that no encoder reads, such as a question's words.
+        shown: If any examples share a row of the inputs, the row of each.
     """
 
     inputs: dict[str, Tensor]
@@ -49,20 +39,18 @@ class Batch(NamedTuple):
             return {name: each.to(device, non_blocking=True) for name, each in tensors.items()}
 
         shown = None if self.shown is None else self.shown.to(device, non_blocking=True)
-        return Batch(move(self.inputs), self.programs, move(self.targets), move(self.text), shown)
+        inputs, text = move(_for_encoder(self.inputs)), move(self.text)
+        return Batch(_joined(inputs, text, shown), self.programs, move(self.targets), text, shown)
 
     def encoded(
         self, encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]]
     ) -> Mapping[str, Tensor]:
         """A network's inputs, with a row for each example."""
-        inputs = encoder(self.inputs)
-        if self.shown is not None:
-            inputs = {name: each.index_select(0, self.shown) for name, each in inputs.items()}
-        return {**inputs, **self.text}
+        return encode(encoder, _joined(self.inputs, self.text, self.shown))
 
 
 class Row(NamedTuple):
-    """One row of a `Batch`."""
+    """One example as arrays, with the fields of a `Batch`."""
 
     inputs: Arrays
     program: Program
@@ -71,88 +59,52 @@ class Row(NamedTuple):
 
 
 Preprocess: TypeAlias = Callable[[Example, np.random.Generator | None], Row]
-"""The generator is given only in training, for augmentation."""
-
-
-@attrs.frozen(kw_only=True)
-class Preprocessor:
-    """Turns an example into arrays.
-
-    Attributes:
-        routine: The program for examples that have none.
-        text: What the network reads whole, if anything.
-    """
-
-    domain: Domain
-    language: Language
-    vocabulary: Vocabulary
-    modality: Modality
-    routine: Program | None
-    text: Text | None = None
-
-    def __call__(
-        self, example: Example, rng: np.random.Generator | None = None, needs: Container[Need] = ()
-    ) -> Row:
-        """It has the targets of the answer and of the steps, if ``needs`` names those."""
-        with located(example.place):
-            program = example.program or self.routine
-            if program is None:
-                raise RecordError("it has no program, and the model has no routine")
-            text = self.text and text_inputs(self.text, example.question, program, self.vocabulary)
-            inputs = self.modality.inputs(example, self.domain, rng)
-            answer = self._answer_target(program, example) if "answers" in needs else {}
-            steps = self._step_targets(program, example) if "steps" in needs else {}
-        return Row(inputs, program, {**answer, **steps}, text or {})
-
-    def _answer_target(self, program: Program, example: Example) -> Arrays:
-        result = self.language.schema.answer_type(program)
-        if example.answer is None or example.answer not in (
-            result.values or self.vocabulary.answer_ids
-        ):
-            raise RecordError(f"{brief(example.answer)} is not an answer of {program.result_type}")
-        return {"answers": np.array(self.vocabulary.answer_ids[example.answer])}
-
-    def _step_targets(self, program: Program, example: Example) -> Arrays:
-        scene = example.scene
-        classes = [NO_TARGET] * len(program)
-        steps: list[int] = []
-        objects: list[int] = []
-        for index, value in enumerate(self.domain.step_values(program, scene)):
-            declared = self.language.schema.types[program.steps[index].type]
-            target = self.domain.step_target(value)
-            if declared.readout == CLASS_READOUT:
-                answer = spell(target, declared.values)
-                classes[index] = self.vocabulary.answer_ids.get(answer, NO_TARGET)
-            elif declared.readout in ("object", "set"):
-                chosen = [target] if isinstance(target, int) else list(cast(Iterable[int], target))
-                steps += [index] * len(chosen)
-                objects += chosen
-        members = np.zeros((len(program), max(objects, default=0) + 1), bool)
-        members[steps, objects] = True
-        targets: Arrays = {"classes": np.array(classes), "members": members}
-        if self.modality.reads_scene_of(example):
-            return targets
-        return {**targets, "regions": self.domain.object_regions(scene)}
+"""Makes an example's row. The generator is given only in training, for augmentation."""
 
 
 def collate(rows: Sequence[Row]) -> Batch:
-    def stacked(arrays: Sequence[Arrays]) -> dict[str, Tensor]:
-        return {name: _padded([each[name] for each in arrays]) for name in arrays[0]}
-
     inputs, programs, targets, texts = zip(*rows, strict=True)
     keys = [id(each.get("image", each)) for each in inputs]
     distinct = dict(zip(keys, inputs, strict=True))
     places = {key: place for place, key in enumerate(distinct)}
     shown = torch.tensor([places[key] for key in keys]) if len(places) < len(keys) else None
-    return Batch(
-        stacked(list(distinct.values())), list(programs), stacked(targets), stacked(texts), shown
-    )
+    images, text = stacked(list(distinct.values())), stacked(texts)
+    return Batch(_joined(images, text, shown), list(programs), stacked(targets), text, shown)
 
 
-def _padded(arrays: Sequence[NDArray[np.generic]]) -> Tensor:
-    shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
-    padded = np.zeros((len(arrays), *shape), arrays[0].dtype)
-    for index, array in enumerate(arrays):
+def encode(
+    encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]], inputs: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
+    """From `Batch.inputs` to a network's. The encoder sees each image once."""
+    encoded = dict(encoder(_for_encoder(inputs)))
+    if _SHOWN in inputs:
+        encoded = {name: each.index_select(0, inputs[_SHOWN]) for name, each in encoded.items()}
+    past = (name for name in inputs if name.startswith(_PER_EXAMPLE) and name != _SHOWN)
+    return encoded | {name.removeprefix(_PER_EXAMPLE): inputs[name] for name in past}
+
+
+def stacked(rows: Sequence[Arrays]) -> dict[str, Tensor]:
+    """A row that lacks one of the names has zeros there."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: torch.from_numpy(padded([row.get(name) for row in rows])) for name in names}
+
+
+def padded(arrays: Sequence[NDArray[np.generic] | None]) -> NDArray[np.generic]:
+    given = {index: array for index, array in enumerate(arrays) if array is not None}
+    shape = [max(sizes) for sizes in zip(*(each.shape for each in given.values()), strict=True)]
+    result = np.zeros((len(arrays), *shape), next(iter(given.values())).dtype)
+    for index, array in given.items():
         corner: list[int | slice] = [index, *map(slice, array.shape)]
-        padded[tuple(corner)] = array
-    return torch.from_numpy(padded)
+        result[tuple(corner)] = array
+    return result
+
+
+def _for_encoder(inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name: each for name, each in inputs.items() if not name.startswith(_PER_EXAMPLE)}
+
+
+def _joined(
+    inputs: Mapping[str, Tensor], text: Mapping[str, Tensor], shown: Tensor | None
+) -> dict[str, Tensor]:
+    past = {_PER_EXAMPLE + name: each for name, each in text.items()}
+    return _for_encoder(inputs) | past | ({} if shown is None else {_SHOWN: shown})

@@ -4,10 +4,11 @@ import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
 from neurosym.data.formats.questions import read_questions, write_programs
@@ -20,6 +21,7 @@ from neurosym.data.visuals import Visuals
 from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.language.signatures import Schema
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 
 logger = logging.getLogger(__name__)
@@ -110,7 +112,7 @@ class SymbolicSemantics(Protocol):
         return execute(program, self.semantics, scene)
 
     def step_target(self, value: object) -> object:
-        """What a read-out should make of a symbolic value: a class, an index or a set of them."""
+        """What a read-out should make of a symbolic value, or None if that step has no target."""
         return value
 
 
@@ -141,7 +143,7 @@ class SceneObjects(Protocol):
     """What detectors, step supervision on images, and reports need."""
 
     def object_regions(self, scene: object) -> NDArray[np.float32]:
-        """``(object, 3)``: x and y as fractions of the image, and radius as one of its width."""
+        """``(object, 3)`` discs: x and y as fractions of the image, and radius of its width."""
         raise _lacks(self, "object positions, which supervision on images needs")
 
     def perceived_scene(self, tokens: NDArray[np.float32]) -> object:
@@ -151,6 +153,28 @@ class SceneObjects(Protocol):
     def object_names(self, scene: object) -> Sequence[str]:
         """What a report calls the scene's objects. Without names, it gives their numbers."""
         return ()
+
+
+@runtime_checkable
+class ObjectBoxes(Protocol):
+    """For a domain whose objects are not round. It takes the place of `object_regions`."""
+
+    def object_boxes(self, scene: object) -> NDArray[np.float32]:
+        """``(object, 4)``: left, top, right and bottom, as fractions of the image."""
+        ...
+
+
+@runtime_checkable
+class InputWarnings(Protocol):
+    """For a domain that can tell when `Model.ask` is given something that its models misread."""
+
+    def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
+        """Signs that a parser's program is not what the question asks."""
+        ...
+
+    def image_warnings(self, image: Image.Image) -> Iterable[str]:
+        """Signs that an image is not of this domain."""
+        ...
 
 
 class DataGeneration(Protocol):
@@ -188,7 +212,8 @@ class DataGeneration(Protocol):
 class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, DataGeneration):
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
-    A subclass's settings are its constructor's keyword-only parameters.
+    A subclass's settings are its constructor's keyword-only parameters. It may also have the
+    methods of `ObjectBoxes` and `InputWarnings`.
     """
 
 

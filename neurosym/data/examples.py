@@ -97,11 +97,21 @@ class Invalid:
 
 @attrs.frozen(kw_only=True)
 class Prediction:
-    """An answer to one example, or else the error that prevented one."""
+    """An answer to one example, or else the error that prevented one.
+
+    Attributes:
+        example: What was asked, with its program if that was parsed from its text.
+        answer: A class, an object's index in the scene, or a set's indices with spaces between.
+        error: Why there is no answer.
+        confidence: From 0 to 1, if the executor gives one.
+        warnings: Reasons to doubt the answer.
+    """
 
     example: Example | Invalid
     answer: str | None = None
     error: str | None = None
+    confidence: float | None = None
+    warnings: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, str | None]:
         """GQA's submission form."""

@@ -1,7 +1,7 @@
 """What a model reads of an example. It is decided here, once, from the model's encoder."""
 
 from collections.abc import Collection
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -13,8 +13,8 @@ from neurosym.data.images import load_image
 from neurosym.nn.encoders import Detector, Encoder
 from neurosym.support.errors import NeurosymError, RecordError
 
-Need: TypeAlias = Literal["inputs", "answers", "steps", "scenes", "images"]
-"""What some work needs of each example. The inputs are whatever the model reads."""
+NEEDS = "inputs", "answers", "steps", "scenes", "images"
+"""What some work may need of each example. The inputs are whatever the model reads."""
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +38,10 @@ class Modality:
         detects = isinstance(encoder, Detector)
         return cls(kind="images", image_size=encoder.image_size, detects=detects)
 
+    @property
+    def aspect(self) -> float:
+        return self.image_size[0] / self.image_size[1]
+
     def reads_scene_of(self, example: Example) -> bool:
         """If so, the network's tokens are the objects of the example's scene, in order."""
         return self.kind == "scenes" or (self.detects and example.image is None)
@@ -53,11 +57,11 @@ class Modality:
             raise RecordError("the model reads images, and this example has none; give --images")
         return {"image": load_image(example.image, self.image_size)}
 
-    def select(self, sources: Sources, domain: Domain, needs: Collection[Need]) -> Sources:
+    def select(self, sources: Sources, domain: Domain, needs: Collection[str]) -> Sources:
         """Drop the files that will not be used, so that no fault in them can matter."""
         if not domain.needs_scenes:
             return sources
-        used: set[str] = {*needs, self.kind} if "inputs" in needs else set(needs)
+        used = {*needs, self.kind} if "inputs" in needs else set(needs)
         if self.detects and sources.scenes and not sources.images and "images" not in needs:
             used = {"scenes" if each == "images" else each for each in used}
         if "features" in used:
@@ -65,7 +69,7 @@ class Modality:
         if "images" in used and sources.images is None:
             raise NeurosymError("this model reads images; give their folder with --images")
         if (scenes := bool(used & {"scenes", "steps"})) and sources.scenes is None:
-            user = "this model" if self.kind == "scenes" else "this supervision"
+            user = "this model" if self.kind == "scenes" else "this supervision or executor"
             raise NeurosymError(f"{user} reads scenes; give their file with --scenes")
         return attrs.evolve(
             sources,

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from neurosym.engine import values
+from neurosym.engine.module import Rows
 from neurosym.engine.plan import Plan
 from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.schedule import Group, Slice, schedule
@@ -23,7 +24,7 @@ def run_batched(plans: Sequence[Plan], runner: Runner, device: torch.device) -> 
     indices = _upload([each for group in groups for each in _index_lists(group)], device)
     waiting: dict[int, list[Value]] = {}
     for group in groups:
-        rows = next(indices).view(group.size, -1)
+        rows = Rows(next(indices).view(group.size, -1), group.places())
         orders = [None if gather.order is None else next(indices) for gather in group.gathers]
         slice_rows = {field: next(indices) for field in group.slices}
         received = [
@@ -75,7 +76,7 @@ def _upload(lists: Sequence[list[int]], device: torch.device) -> Iterator[Tensor
 
 def _run_by_shape(
     group: Group,
-    rows: Tensor,
+    rows: Rows,
     received: Sequence[list[Value]],
     runner: Runner,
     waiting: dict[int, list[Value]],
@@ -92,8 +93,7 @@ def _run_by_shape(
     outputs: dict[int, Value] = {}
     for chosen in alike.values():
         joined = [values.concatenate([column[row] for row in chosen]) for column in columns]
-        picked = torch.stack([rows[row] for row in chosen])
-        yield (outcome := runner.run(group.target, picked, joined))
+        yield (outcome := runner.run(group.target, rows.only(chosen), joined))
         outputs.update(zip(chosen, values.singles(outcome.output), strict=True))
     for field, slices in group.slices.items():
         for number, wanted in slices:

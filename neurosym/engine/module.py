@@ -1,13 +1,14 @@
 """What a module is given: a `ModuleSpec` when it is built, and a `Call` each time it runs."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import attrs
 import torch
 from torch import Tensor, nn
 
 from neurosym.engine.vocabulary import Vocabulary
+from neurosym.language.program import Program
 from neurosym.language.signatures import Signature
 from neurosym.support.errors import NeurosymError, suggestion
 
@@ -56,6 +57,22 @@ class Shortcuts(nn.Module):
         return None
 
 
+class Rows(NamedTuple):
+    """The steps of a call.
+
+    Attributes:
+        table: On the device: example, step, operation, then a word and a number for each slot.
+        places: Each row's example and step again, on the host. A stem's rows have none.
+    """
+
+    table: Tensor
+    places: Sequence[tuple[int, int]]
+
+    def only(self, rows: Sequence[int]) -> "Rows":
+        table = torch.stack([self.table[row] for row in rows])
+        return Rows(table, [self.places[row] for row in rows if self.places])
+
+
 class Call:
     """A batch of steps that one module runs together. They may come from different programs.
 
@@ -68,14 +85,15 @@ class Call:
 
     def __init__(
         self,
-        rows: Tensor,
+        rows: Rows,
+        programs: Sequence[Program],
         inputs: Mapping[str, Tensor],
         tracing: bool = False,
         plain: bool = False,
         tokens_read: int | None = None,
     ) -> None:
-        """Each of ``rows`` is: example, step, operation, then a word and a number for each slot."""
-        self._rows = rows
+        self._rows, self._places = rows
+        self._programs = programs
         self._inputs = inputs
         self.tracing: bool = tracing
         self.plain: bool = plain
@@ -115,11 +133,16 @@ class Call:
         """``(batch, slot)``: the values of the integer arguments; 0 for the others."""
         return self._rows[:, 4::2]
 
+    @property
+    def words(self) -> list[tuple[str, ...]]:
+        """Each row's arguments as text, whether or not the vocabulary has them."""
+        steps = (self._programs[example].steps[step] for example, step in self._places)
+        return [tuple(map(str, step.arguments)) for step in steps] or [()] * len(self)
+
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""
-        return Call(
-            self._rows[row : row + 1], self._inputs, self.tracing, self.plain, self.tokens_read
-        )
+        rows = Rows(self._rows, self._places).only([row])
+        return Call(rows, self._programs, self._inputs, self.tracing, self.plain, self.tokens_read)
 
     def has_input(self, name: str) -> bool:
         return name in self._inputs
@@ -142,5 +165,5 @@ class Call:
             self.recorded[name] = value
 
     def penalize(self, loss: Tensor) -> None:
-        """Add a loss of the module's own, summed over the rows, to `StepLogits.penalty`."""
+        """Add a loss of the module's own, summed over the rows. Every supervision counts it."""
         self.penalties.append(loss.sum())

@@ -1,16 +1,18 @@
 """The `nn.Module` that runs any program of a language."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, overload
 
 import torch
 from torch import Tensor, nn
 
 from neurosym.engine.batched import run_batched
 from neurosym.engine.blueprint import Blueprint, Part
-from neurosym.engine.module import ModuleKind, ModuleSpec, Shortcuts
-from neurosym.engine.plan import Plan, Planner, Savings, Target
+from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
+from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
 from neurosym.engine.reference import run_one_by_one
 from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.structures import Structure
@@ -48,6 +50,27 @@ class StepLogits(NamedTuple):
     answers: Tensor
     steps: dict[str, Readings]
     penalty: Tensor
+
+
+class Outputs(NamedTuple):
+    """As `StepLogits`, but the answers too are by read-out name, so that a batch can mix them."""
+
+    answers: dict[str, Readings]
+    steps: dict[str, Readings]
+    penalty: Tensor
+
+
+_collected: ContextVar[list[Tensor] | None] = ContextVar("penalties", default=None)
+
+
+@contextmanager
+def collected_penalties() -> Iterator[list[Tensor]]:
+    """Within the block, modules' penalties go into this list, and not into networks' results."""
+    token = _collected.set(penalties := list[Tensor]())
+    try:
+        yield penalties
+    finally:
+        _collected.reset(token)
 
 
 class Network(nn.Module):
@@ -133,23 +156,36 @@ class Network(nn.Module):
         if len(kinds := {self._planner.readout(program) for program in programs}) > 1:
             mixed = " and ".join(sorted(kinds))
             raise NeurosymError(f"one batch cannot mix results that are read as {mixed}")
+        outputs = self.outputs(inputs, programs, steps=steps, reference=reference)
+        (answers,) = outputs.answers.values()
+        logits = answers.logits.index_select(0, answers.examples.argsort())
+        return StepLogits(logits, outputs.steps, outputs.penalty) if steps else logits
+
+    if TYPE_CHECKING:
+        __call__ = forward
+
+    def outputs(
+        self,
+        inputs: Inputs,
+        programs: Sequence[Program],
+        *,
+        steps: bool = False,
+        reference: bool = False,
+    ) -> Outputs:
+        """As `forward`, for programs whose results may have different read-outs."""
         executor = run_one_by_one if reference else run_batched
-        read: dict[tuple[str, str], list[Outcome]] = {}
-        penalties: list[Tensor] = []
+        read: dict[Role, dict[str, list[Outcome]]] = {"answer": {}, "reading": {}}
+        own, collector = list[Tensor](), _collected.get()
         # Steps' outputs are not kept here, so that each is freed once it has been read.
         for outcome in self._run(inputs, programs, executor, steps=steps, plain=reference):
-            penalties += outcome.call.penalties
-            if outcome.target.role != "step":
-                read.setdefault(outcome.target[:2], []).append(outcome)
-        answers = _joined(read.pop(("answer", kinds.pop())))
-        logits = answers.logits.index_select(0, answers.examples.argsort())
-        if not steps:
-            return logits
-        return StepLogits(
-            answers=logits,
-            steps={name: _joined(each) for (_, name), each in read.items()},
-            penalty=torch.stack(penalties).sum() if penalties else logits.new_zeros(()),
+            (own if collector is None else collector).extend(outcome.call.penalties)
+            if outcome.target.role in read:
+                read[outcome.target.role].setdefault(outcome.target.name, []).append(outcome)
+        answers, earlier = (
+            {name: _joined(each) for name, each in by_name.items()} for by_name in read.values()
         )
+        logits = next(iter(answers.values())).logits
+        return Outputs(answers, earlier, torch.stack(own).sum() if own else logits.new_zeros(()))
 
     def trace(
         self, inputs: Inputs, programs: Sequence[Program], *, replace: Mapping[int, Value] = {}
@@ -162,7 +198,7 @@ class Network(nn.Module):
             require_within("a replaced step", index, 0, min(map(len, programs), default=0))
         executor = partial(run_one_by_one, given=replace) if replace else run_batched
         outcomes = self._run(inputs, programs, executor, steps=True, tracing=True)
-        return assemble_traces(programs, outcomes)
+        return assemble_traces(programs, (each for each in outcomes if each.target.role != "stem"))
 
     def module(self, name: str) -> nn.Module:
         """The module that has this name in the library."""
@@ -181,12 +217,12 @@ class Network(nn.Module):
         named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
         _check_batch(named, len(programs))
         device = next(iter(named.values())).device
-        runner = Runner(
-            self._callee, named, tracing, plain, self.recompute and torch.is_grad_enabled()
-        )
+        recompute = self.recompute and torch.is_grad_enabled()
+        runner = Runner(self._callee, programs, named, tracing, plain, recompute)
         if self.stem is not None:
-            rows = torch.arange(len(programs), device=device)[:, None]
-            made = runner.run(Target("stem", "stem"), rows, ()).output
+            rows = Rows(torch.arange(len(programs), device=device)[:, None], places=())
+            yield (outcome := runner.run(Target("stem", "stem"), rows, ()))
+            made = outcome.output
             named.update(zip(getattr(made, "_fields", ["stem"]), _fields(made), strict=True))
 
         examples: dict[Program, list[int]] = {}
@@ -197,7 +233,7 @@ class Network(nn.Module):
             self._planner.plan(*each, read_steps=steps, savings=savings)
             for each in examples.items()
         ]
-        return executor(plans, runner, device)
+        yield from executor(plans, runner, device)
 
     def _savings(self) -> Savings:
         modules = {name: self.module(name) for name in self.blueprint.modules}

@@ -74,7 +74,7 @@ class Planner:
         if savings:
             targets[-1] = Target("step", targets[-1].name, savings.tokens_read.get(readout))
             if _may_waste(plan.inputs):
-                plan = _without_waste(plan, savings.repeatable)
+                plan = _without_waste(plan, program, savings.repeatable)
 
         readings = [(len(plan.targets) - 1, Target("answer", readout))]
         for index, step in enumerate(program.steps[:-1] if read_steps else ()):
@@ -105,7 +105,7 @@ def _may_waste(wiring: Sequence[tuple[Ref, ...]]) -> bool:
     return wiring.count(()) > 1 or len(read) < len(wiring) - 1
 
 
-def _without_waste(plan: Plan, repeatable: Set[str]) -> Plan:
+def _without_waste(plan: Plan, program: Program, repeatable: Set[str]) -> Plan:
     """Only the calls that the last one needs, and each repeatable one only once."""
     last = len(plan.targets) - 1
     needed = {last}
@@ -119,7 +119,11 @@ def _without_waste(plan: Plan, repeatable: Set[str]) -> Plan:
     for index in sorted(needed):
         target, code = plan.targets[index], plan.codes[index]
         refs = tuple([Ref(moved[source], field) for source, field in plan.inputs[index]])
-        identity = (target, refs, code[1:]) if target.name in repeatable else index
+        # The codes would not do, since all unknown words share one.
+        step = program.steps[index]
+        identity = (
+            (target, refs, step.operation, step.arguments) if target.name in repeatable else index
+        )
         moved[index] = known.setdefault(identity, len(known))
         if moved[index] == len(kept.targets):
             kept.targets.append(target)

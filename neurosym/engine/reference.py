@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import torch
 
 from neurosym.engine import values
+from neurosym.engine.module import Rows
 from neurosym.engine.plan import Plan
 from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.values import Value
@@ -19,7 +20,7 @@ def run_one_by_one(
         for example in plan.examples:
             done: list[Outcome] = []
             for target, refs, code in zip(plan.targets, plan.inputs, plan.codes, strict=True):
-                rows = torch.tensor([(example, *code)], device=device)
+                rows = Rows(torch.tensor([(example, *code)], device=device), [(example, code[0])])
                 inputs = [values.select(done[source].output, field) for source, field in refs]
                 done.append(runner.run(target, rows, inputs))
                 if target.role == "step" and (step := code[0]) in given:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from neurosym.engine.module import Call
+from neurosym.engine.module import Call, Rows
 from neurosym.engine.plan import Target
 from neurosym.engine.values import Value, leaves
+from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError
 
 
@@ -22,17 +23,20 @@ class Runner(NamedTuple):
     """Makes the calls of one forward pass, in whatever grouping an executor chooses."""
 
     module: Callable[[Target], nn.Module]
+    programs: Sequence[Program]
     inputs: Mapping[str, Tensor]
     tracing: bool
     plain: bool
     recompute: bool
 
-    def run(self, target: Target, rows: Tensor, inputs: Sequence[Value]) -> Outcome:
-        call = Call(rows, self.inputs, self.tracing, self.plain, target.tokens_read)
+    def run(self, target: Target, rows: Rows, inputs: Sequence[Value]) -> Outcome:
+        call = Call(rows, self.programs, self.inputs, self.tracing, self.plain, target.tokens_read)
         module = self.module(target)
         try:
             if self.recompute:
-                output = checkpoint(_given_call, module, call, rows, *inputs, use_reentrant=False)
+                output = checkpoint(
+                    _given_call, module, call, rows.table, *inputs, use_reentrant=False
+                )
             else:
                 output = module(call, *inputs)
         except Exception as error:

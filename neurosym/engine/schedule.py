@@ -38,6 +38,11 @@ class Group(NamedTuple):
     gathers: list[Gather]
     slices: dict[str | None, list[Slice]]
 
+    def places(self) -> list[tuple[int, int]]:
+        """Each row's example and step."""
+        width = len(self.table) // self.size
+        return list(zip(self.table[::width], self.table[1::width], strict=True))
+
 
 class _Nodes:
     """Parallel lists, which are quicker to build and read than an object for each node."""

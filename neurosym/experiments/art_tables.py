@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from neurosym.domains.art.problems import TASKS
-from neurosym.experiments.cells import Cell, Selection, Test
-from neurosym.experiments.experiment import Experiment
 from neurosym.experiments.presets.art import art_model
+from neurosym.model.experiment import Cell, Evaluation, Experiment, Selection
 
 _MODELS = "mareo", "similarity", "esbn", "transformer", "relation-network"
 _GAMR = 83.5, 72.2, 68.6, 66.2
@@ -17,22 +16,21 @@ def _cells(selection: Selection) -> Iterator[Cell]:
         for holdout in selection.holdouts or (0, 50, 85, 95):
             for task in map(str.casefold, selection.tasks or TASKS):
                 data = {"domain_settings": {"holdout": holdout, **glyphs}}
+                config = selection.preset(model, task) or art_model(model, task)
                 yield Cell(
                     row=f"{model}, m = {holdout}",
                     column=task,
-                    model=selection.apply(art_model(model, task).updated(data)),
-                    test=Test(size=selection.test_size),
+                    model=selection.apply(config.updated(data)),
+                    test=Evaluation(size=selection.test_size),
                 )
 
 
-ART_TABLES = {
-    "art": Experiment(
-        title="ART, by the number m of glyphs held out",
-        corner="model",
-        cells=_cells,
-        takes=("tasks", "holdouts", "data"),
-        published={
-            ("GAMR, m = 95, published", task): each for task, each in zip(TASKS, _GAMR, strict=True)
-        },
-    )
-}
+ART = Experiment(
+    title="ART, by the number m of glyphs held out",
+    corner="model",
+    cells=_cells,
+    takes=("tasks", "holdouts", "data"),
+    published={
+        ("GAMR, m = 95, published", task): each for task, each in zip(TASKS, _GAMR, strict=True)
+    },
+)

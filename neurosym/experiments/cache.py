@@ -5,7 +5,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -14,12 +14,12 @@ from neurosym.data.examples import Example, Invalid
 from neurosym.data.images import list_images
 from neurosym.data.metrics import Scores
 from neurosym.engine.library import read_library
-from neurosym.experiments.cells import Cell, ModelSource, Test
 from neurosym.model.config import TrainConfig
+from neurosym.model.experiment import Cell, Evaluation, ModelSource
 from neurosym.model.loading import find_checkpoint, load
 from neurosym.model.model import Model
-from neurosym.model.registries import Registries
-from neurosym.support.conversion import convert, plain
+from neurosym.model.registries import Registries, make_callbacks
+from neurosym.support.conversion import Setting, convert, plain
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.locking import locked
 from neurosym.support.reading import file_digest, read_versioned
@@ -30,6 +30,7 @@ from neurosym.training.train import train
 
 logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
+_DONE = "done"  # marks a run as finished, even if a callback stopped it early
 
 
 @attrs.frozen(kw_only=True)
@@ -47,16 +48,21 @@ class Result:
 
 @attrs.frozen
 class RunCache:
+    """Each run gets its own callbacks. They may stop it, so they are part of its name."""
+
     folder: Path
     device: str | None
     registries: Registries
+    callbacks: Sequence[str] = ()
+    callback_settings: Mapping[str, Setting] = attrs.field(factory=dict)
 
     def measure(self, cell: Cell, seed: int, progress: str) -> Result:
         """``seed`` draws a generated test set."""
         parts = [
             each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
         ]
-        path = self.folder / "cells" / f"{_digest([*parts, seed, _fingerprint(cell.test)])}.json"
+        key = [*parts, seed, _fingerprint(cell.test), *{cell.executor} - {"neural"}]
+        path = self.folder / "cells" / f"{_digest(key)}.json"
         if path.exists():
             data = read_versioned(path, FORMAT_VERSION)
             with located(path):
@@ -81,14 +87,14 @@ class RunCache:
         return result
 
     def _score(self, model: Model, cell: Cell, seed: int) -> Scores:
-        if cell.detector and model.encoder.image_size is None:
+        if cell.detector and model.preprocessor.modality.kind != "images":
             model.encoder = self._load(self._trained(cell.detector)).encoder
         domain = self.registries.domains[model.spec.domain.kind]
         settings = {**model.spec.domain.settings, **cell.test.changes}
         if "images" in declared_settings(domain):
-            settings["images"] = model.encoder.image_size is not None
+            settings["images"] = model.preprocessor.modality.kind == "images"
         model.domain = construct(domain, settings)
-        return model.evaluate(_examples(model, cell.test, seed))
+        return model.evaluate(_examples(model, cell, seed), executor=cell.executor)
 
     def _load(self, run: Path) -> Model:
         return load(run, device=self.device, registries=self.registries)
@@ -101,9 +107,19 @@ class RunCache:
         name = f"{label}-{_digest([self._identity(model), start and start.name])}"
         run = self.folder / "runs" / name
         with locked(run):  # a command beside this one may need the same run
-            if (state := Run(run)).step < model.steps or state.score_pending:
-                config = attrs.evolve(model, init_from=start)
-                train(config, run, resume=True, device=self.device, registries=self.registries)
+            state, done = Run(run), run / _DONE
+            if (state.step < model.steps or state.score_pending) and not done.exists():
+                train(
+                    attrs.evolve(model, init_from=start or model.init_from),
+                    run,
+                    resume=True,
+                    device=self.device,
+                    registries=self.registries,
+                    callbacks=make_callbacks(
+                        self.registries, self.callbacks, self.callback_settings
+                    ),
+                )
+                done.touch()
         return run
 
     def _identity(self, model: ModelSource) -> object:
@@ -116,21 +132,23 @@ class RunCache:
             fields["modules"] = plain(read_library(model.library, self.registries.libraries))
         if model.routine and Path(model.routine).is_file():
             fields["routine_text"] = file_digest(Path(model.routine))
+        if self.callbacks:
+            fields["callbacks"] = self.callbacks, self.callback_settings
         return fields
 
 
-def _examples(model: Model, test: Test, seed: int) -> Iterable[Example | Invalid]:
+def _examples(model: Model, cell: Cell, seed: int) -> Iterable[Example | Invalid]:
+    test = cell.test
     if (files := test.files) is None:
         return model.domain.generate(model.language, "test", seed, test.size)
-    examples = model.read(
-        files.questions, scenes=files.scenes, images=files.images, features=files.features
-    )
+    named = {name: getattr(files, name) for name in ("scenes", "images", "features")}
+    examples = model.read(files.questions, **named, executor=cell.executor)
     if not test.even_only:
         return examples
     return (each for each in examples if re.search(r"[02468]\.\w+$", each.id))
 
 
-def _fingerprint(test: Test) -> list[object]:
+def _fingerprint(test: Evaluation) -> list[object]:
     """It covers the questions, or where there are none, the images."""
     paths: Iterable[Path] = ()
     if test.files and test.files.questions:

@@ -10,7 +10,7 @@ from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.support.extends import read_extending
 from neurosym.support.reading import read_toml
-from neurosym.support.resources import expanded
+from neurosym.support.resources import expanded, hub_address
 
 _NAME_OR_PATH = ("language", "library", "routine")
 
@@ -54,5 +54,5 @@ def _merged(path: Path, table: dict[str, object], parent: TrainConfig | None) ->
 def _is_relative_path(key: str, value: object, folder: Path) -> bool:
     """Some fields hold a registered name, unless there is a file of that name."""
     if key == "init_from" and isinstance(value, Path):
-        return len(value.parts) > 1 or (folder / value).exists()
+        return not hub_address(value) and (len(value.parts) > 1 or (folder / value).exists())
     return isinstance(value, Path) or (key in _NAME_OR_PATH and (folder / str(value)).is_file())

@@ -1,19 +1,16 @@
 """A table of accuracies as Markdown, JSON and a plot."""
 
-import re
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from textwrap import fill
-from typing import TypeAlias
 
 import attrs
 from matplotlib.figure import Figure
 
+from neurosym.model.experiment import Place
+from neurosym.support.markdown import escaped
 from neurosym.support.writing import replacing_file, write_errors, write_json
-
-Place: TypeAlias = tuple[str, str]
-"""A row and a column."""
 
 
 @attrs.frozen(kw_only=True)
@@ -40,12 +37,12 @@ class Table:
     def markdown(self) -> str:
         """Percentages: the mean over seeds, and their standard deviation if there are several."""
         lines = [
-            [_escaped(each) for each in (self.corner, *self.columns)],
+            [escaped(each) for each in (self.corner, *self.columns)],
             ["---", *["---:"] * len(self.columns)],
         ]
         for row in self.rows:
             entries = (self.accuracies.get((row, column), ()) for column in self.columns)
-            lines.append([_escaped(row), *map(_percent, entries)])
+            lines.append([escaped(row), *map(_percent, entries)])
         table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
         return f"{table}\n{self.caption}\n" if self.caption else table
 
@@ -95,8 +92,3 @@ def _percent(values: Sequence[float]) -> str:
         return ""
     spread = f" ± {100 * stdev(values):.1f}" if len(values) > 1 else ""
     return f"{100 * fmean(values):.1f}{spread}"
-
-
-def _escaped(text: str) -> str:
-    """An underscore inside a word is no markup."""
-    return re.sub(r"([\\|*`<>\[\]&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))

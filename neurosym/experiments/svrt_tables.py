@@ -6,10 +6,9 @@ import attrs
 
 from neurosym.data.examples import Sources
 from neurosym.domains.svrt.generator import SAME_DIFFERENT, SPATIAL
-from neurosym.experiments.cells import Cell, Selection, Test
-from neurosym.experiments.experiment import Experiment
 from neurosym.experiments.presets.svrt import mareo_svrt, svrt_model
 from neurosym.model.config import TrainConfig
+from neurosym.model.experiment import Cell, Evaluation, Experiment, Selection
 from neurosym.support.conversion import Setting
 from neurosym.support.errors import NeurosymError
 
@@ -38,7 +37,9 @@ def _models(selection: Selection, task: str, *usual: str) -> dict[str, TrainConf
     """The selected models at the selected sizes, by name."""
     return {
         model + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
-            svrt_model(model, task).updated({"domain_settings": {"samples": size}})
+            (selection.preset(model, task) or svrt_model(model, task)).updated(
+                {"domain_settings": {"samples": size}}
+            )
         )
         for model in selection.chosen(usual or ["mareo"])
         for size in selection.sizes or [_USUAL_SIZE]
@@ -46,7 +47,7 @@ def _models(selection: Selection, task: str, *usual: str) -> dict[str, TrainConf
 
 
 def _by_task(selection: Selection) -> Iterator[Cell]:
-    generated = Test(size=selection.test_size)
+    generated = Evaluation(size=selection.test_size)
     for task in selection.tasks or _ALL_TASKS:
         for name, config in _models(selection, task).items():
             yield Cell(row=task, column=name, model=config, test=generated)
@@ -54,13 +55,13 @@ def _by_task(selection: Selection) -> Iterator[Cell]:
                 images = selection.data / f"results_problem_{task}"
                 if not images.is_dir():
                     raise NeurosymError(f"it has no folder {images.name}", at=selection.data)
-                given = Test(files=Sources(images=images), even_only=selection.even_only)
+                given = Evaluation(files=Sources(images=images), even_only=selection.even_only)
                 yield Cell(row=task, column=f"{name}, on the files", model=config, test=given)
 
 
 def _ablations(selection: Selection) -> Iterator[Cell]:
     variants = "mareo", *(f"mareo-no-{part}" for part in _ABLATIONS), "mareo-sa", "mareo-spatial"
-    test = Test(size=selection.test_size)
+    test = Evaluation(size=selection.test_size)
     for task in selection.tasks or _REPRESENTATIVE:
         for name, config in _models(selection, task, *variants).items():
             yield Cell(row=name, column=f"task {task}", model=config, test=test)
@@ -69,7 +70,7 @@ def _ablations(selection: Selection) -> Iterator[Cell]:
 def _zero_shot(selection: Selection) -> Iterator[Cell]:
     for source, target in _TRANSFERS:
         if source in (selection.tasks or [source]):
-            test = Test(size=selection.test_size, changes={"task": target})
+            test = Evaluation(size=selection.test_size, changes={"task": target})
             for name, config in _models(selection, source).items():
                 yield Cell(row=f"{source} → {target}", column=name, model=config, test=test)
 
@@ -80,7 +81,7 @@ def _composition(selection: Selection) -> Iterator[Cell]:
     library = "network.library.module_"
     frozen = "encode", "normalize", "control", "attend", "relate.left", "relate.right"
     few_shot = {"domain_settings": {"samples": 20}, "batch_size": 20, "steps": 100}
-    test = Test(size=selection.test_size)
+    test = Evaluation(size=selection.test_size)
     for target, parts in _COMPOSITIONS.items():
         if target not in (selection.tasks or [target]):
             continue
@@ -114,45 +115,47 @@ def _robustness(selection: Selection) -> Iterator[Cell]:
                     row=f"{name}, task {task}",
                     column=column,
                     model=noisy if trained_on_noise else clean,
-                    test=Test(size=selection.test_size, changes=changes),
+                    test=Evaluation(size=selection.test_size, changes=changes),
                 )
 
 
-SVRT_TABLES = {
-    "svrt": Experiment(
-        title="SVRT",
-        corner="task",
-        cells=_by_task,
-        takes=(*_TAKEN, "data", "even_only"),
-        means={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
-        published={
-            ("same-different", "GAMR, published"): 82.1,
-            ("spatial", "GAMR, published"): 98.7,
-        },
-    ),
-    "mareo-ablations": Experiment(
-        title="MAREO's ablations", corner="routine", cells=_ablations, takes=_TAKEN
-    ),
-    "zero-shot": Experiment(
-        title="SVRT: trained on one task, tested on another",
-        corner="tasks",
-        cells=_zero_shot,
-        takes=_TAKEN,
-        published={(f"{a} → {b}", "MAREO, published"): each for (a, b), each in _TRANSFERS.items()},
-    ),
-    "composition": Experiment(
-        title="SVRT: two learned rules, composed from ten images a class",
-        corner="tasks",
-        cells=_composition,
-        takes=_TAKEN,
-    ),
-    "robustness": Experiment(
-        title="SVRT under noise and a change of scale",
-        corner="model",
-        cells=_robustness,
-        takes=_TAKEN,
-        published={
-            (f"mareo, task {task}", "192 x 192, published"): each for task, each in _ZOOMED.items()
-        },
-    ),
-}
+SVRT = Experiment(
+    title="SVRT",
+    corner="task",
+    cells=_by_task,
+    takes=(*_TAKEN, "data", "even_only"),
+    means={"same-different": [*map(str, SAME_DIFFERENT)], "spatial": [*map(str, SPATIAL)]},
+    published={
+        ("same-different", "GAMR, published"): 82.1,
+        ("spatial", "GAMR, published"): 98.7,
+    },
+)
+
+MAREO_ABLATIONS = Experiment(
+    title="MAREO's ablations", corner="routine", cells=_ablations, takes=_TAKEN
+)
+
+ZERO_SHOT = Experiment(
+    title="SVRT: trained on one task, tested on another",
+    corner="tasks",
+    cells=_zero_shot,
+    takes=_TAKEN,
+    published={(f"{a} → {b}", "MAREO, published"): each for (a, b), each in _TRANSFERS.items()},
+)
+
+COMPOSITION = Experiment(
+    title="SVRT: two learned rules, composed from ten images a class",
+    corner="tasks",
+    cells=_composition,
+    takes=_TAKEN,
+)
+
+ROBUSTNESS = Experiment(
+    title="SVRT under noise and a change of scale",
+    corner="model",
+    cells=_robustness,
+    takes=_TAKEN,
+    published={
+        (f"mareo, task {task}", "192 x 192, published"): each for task, each in _ZOOMED.items()
+    },
+)

@@ -6,9 +6,6 @@ from pathlib import Path
 
 import attrs
 
-from neurosym.experiments.cells import Cell, Selection
-from neurosym.experiments.experiment import PUBLISHED, Experiment
-from neurosym.experiments.printing import Place
 from neurosym.experiments.tmn_trials import (
     CLOSURE_TESTS,
     SGL_TESTS,
@@ -18,6 +15,7 @@ from neurosym.experiments.tmn_trials import (
     gqa_trial,
     own_detector,
 )
+from neurosym.model.experiment import PUBLISHED, Cell, Experiment, Place, Selection
 from neurosym.support.conversion import convert
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.support.reading import read_toml
@@ -124,54 +122,58 @@ def _on_closure(name: str, title: str, *usual: str, stacked: bool = False) -> Ex
     )
 
 
-TMN_TABLES = {
-    "closure": _on_closure(
-        "closure",
-        "CLOSURE: new compositions of known operations",
-        *(*_MAIN, "vector-nmn", "tmn-stack-steps", "tmn-tree-steps"),
-    ),
-    "libraries": _on_closure(
-        "libraries",
-        "TMN-Stack with each library of modules",
-        *("tmn-stack", "clevr-semantic", "clevr-random", "order"),
-        stacked=True,
-    ),
-    "tmn-ablations": _on_closure(
-        "tmn-ablations",
-        "From a Transformer to TMN-Stack",
-        *("transformer-pr", "transformer-vl", "transformer-vl-st", "tmn-stack"),
-        stacked=True,
-    ),
-    "depth": _on_closure(
-        "depth",
-        "Transformers of 12, 6 and 3 layers",
-        *(f"{name}{depth}" for name in _MAIN[:2] for depth in ("", "-6", "-3")),
-    ),
-    "cogent": Experiment(
-        title="CoGenT: new combinations of known colours and shapes",
-        corner="model",
-        cells=_cogent,
-        takes=("data", "features"),
-        published=_published("cogent"),
-        caveat=_CAVEAT,
-    ),
-    "features": Experiment(
-        title="Visual features",
-        corner="model",
-        cells=_features,
-        takes=(*_FILES, "tasks", "encoders"),
-        means={"CLOSURE": CLOSURE_TESTS},
-        hidden=CLOSURE_TESTS,
-        published=_published("features"),
-        caveat=_CAVEAT,
-    ),
-    "gqa": Experiment(
-        title="GQA and GQA-SGL",
-        corner="model",
-        cells=partial(_by_model, gqa_trial, _MAIN),
-        takes=_FILES,
-        means={"GQA-SGL": list(SGL_TESTS)},
-        published=_published("gqa"),
-        caveat=_CAVEAT,
-    ),
-}
+CLOSURE = _on_closure(
+    "closure",
+    "CLOSURE: new compositions of known operations",
+    *(*_MAIN, "vector-nmn", "tmn-stack-steps", "tmn-tree-steps"),
+)
+
+LIBRARIES = _on_closure(
+    "libraries",
+    "TMN-Stack with each library of modules",
+    *("tmn-stack", "clevr-semantic", "clevr-random", "order"),
+    stacked=True,
+)
+
+TMN_ABLATIONS = _on_closure(
+    "tmn-ablations",
+    "From a Transformer to TMN-Stack",
+    *("transformer-pr", "transformer-vl", "transformer-vl-st", "tmn-stack"),
+    stacked=True,
+)
+
+DEPTH = _on_closure(
+    "depth",
+    "Transformers of 12, 6 and 3 layers",
+    *(f"{name}{depth}" for name in _MAIN[:2] for depth in ("", "-6", "-3")),
+)
+
+COGENT = Experiment(
+    title="CoGenT: new combinations of known colours and shapes",
+    corner="model",
+    cells=_cogent,
+    takes=("data", "features"),
+    published=_published("cogent"),
+    caveat=_CAVEAT,
+)
+
+FEATURES = Experiment(
+    title="Visual features",
+    corner="model",
+    cells=_features,
+    takes=(*_FILES, "tasks", "encoders"),
+    means={"CLOSURE": CLOSURE_TESTS},
+    hidden=CLOSURE_TESTS,
+    published=_published("features"),
+    caveat=_CAVEAT,
+)
+
+GQA = Experiment(
+    title="GQA and GQA-SGL",
+    corner="model",
+    cells=partial(_by_model, gqa_trial, _MAIN),
+    takes=_FILES,
+    means={"GQA-SGL": list(SGL_TESTS)},
+    published=_published("gqa"),
+    caveat=_CAVEAT,
+)

@@ -13,11 +13,11 @@ import attrs
 from neurosym.data.examples import Sources
 from neurosym.domains.clevr import layout as clevr_layout
 from neurosym.domains.gqa import layout as gqa_layout
-from neurosym.experiments.cells import Cell, ModelSource, Selection, Test
 from neurosym.experiments.presets.clevr import clevr_answers, clevr_detector, clevr_paper
 from neurosym.experiments.presets.gqa import gqa_graphs, gqa_paper
 from neurosym.experiments.tmn_models import row_config
 from neurosym.model.config import TrainConfig
+from neurosym.model.experiment import Cell, Evaluation, ModelSource, Selection
 from neurosym.support.errors import NeurosymError
 
 CLOSURE_TESTS = (
@@ -31,21 +31,24 @@ SGL_TESTS = {
     "logical": "exist_and",
 }
 _DETECTOR_STEPS = 1000
+_DATA = "data", "features", "validation_features"
 
 
 class Trial(NamedTuple):
     """The config that rows share, and their tests by column."""
 
     config: TrainConfig
-    tests: Mapping[str, Test]
+    tests: Mapping[str, Evaluation]
     detector: ModelSource | None = None
 
     def cells(self, name: str, selection: Selection) -> Iterator[Cell]:
         row, config = row_config(name, selection.apply(self.config))
-        model = Path(name) if config.library == row and selection.is_model(name) else config
+        model = selection.find(name, config.task or "") if config.library == row else None
+        if isinstance(model, TrainConfig):  # a preset keeps its recipe, but gets the table's data
+            model = selection.apply(model.updated({key: getattr(config, key) for key in _DATA}))
         shared = partial(Cell, detector=self.detector, language=self.config.language)
         for column, test in self.tests.items():
-            yield shared(row=row, column=column, model=model, test=test)
+            yield shared(row=row, column=column, model=model or config, test=test)
 
 
 def closure_trial(selection: Selection) -> Trial:
@@ -53,10 +56,10 @@ def closure_trial(selection: Selection) -> Trial:
         tasks = {"CLEVR": "clevr"} | {name: name for name in CLOSURE_TESTS}
         return Trial(clevr_answers(), _generated(tasks, selection))
     val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=_store(selection, 1))
-    tests = {"CLEVR": Test(files=val)}
+    tests = {"CLEVR": Evaluation(files=val)}
     for name in CLOSURE_TESTS:
         questions = _test_file(selection, "CLOSURE", f"{name}_val", name)
-        tests[name] = Test(files=attrs.evolve(val, questions=questions))
+        tests[name] = Evaluation(files=attrs.evolve(val, questions=questions))
     return Trial(_on_files(clevr_paper(), data, selection), tests)
 
 
@@ -69,7 +72,7 @@ def cogent_trial(selection: Selection) -> Trial:
     for place, condition in enumerate("AB", start=1):
         files = clevr_layout.locate_split(data, f"val{condition}")
         files = attrs.evolve(files, features=_store(selection, place))
-        tests[f"CoGenT-{condition}"] = Test(files=files)
+        tests[f"CoGenT-{condition}"] = Evaluation(files=files)
     config = attrs.evolve(clevr_paper(), learning_rate=1e-5)
     return Trial(_on_files(config, data, selection), tests)
 
@@ -83,7 +86,7 @@ def gqa_trial(selection: Selection) -> Trial:
                 "settings": {"drift_penalty": ""},
             }
         )
-        return Trial(config, {"GQA": Test(size=selection.test_size)})
+        return Trial(config, {"GQA": Evaluation(size=selection.test_size)})
     if not selection.features:
         raise NeurosymError(
             "the paper's GQA models read region features; give them with --features"
@@ -92,7 +95,7 @@ def gqa_trial(selection: Selection) -> Trial:
     for column, name in SGL_TESTS.items():
         files[column] = _test_file(selection, "GQA-SGL", f"test_{name}_base", f"test_{name}_inputs")
     tests = {
-        column: Test(files=Sources(questions=path, features=_store(selection, 2)))
+        column: Evaluation(files=Sources(questions=path, features=_store(selection, 2)))
         for column, path in files.items()
     }
     return Trial(_on_files(gqa_paper(), data, selection), tests)
@@ -107,9 +110,9 @@ def own_detector(config: TrainConfig, selection: Selection) -> TrainConfig:
     )
 
 
-def _generated(tasks: Mapping[str, str], selection: Selection) -> dict[str, Test]:
+def _generated(tasks: Mapping[str, str], selection: Selection) -> dict[str, Evaluation]:
     return {
-        column: Test(size=selection.test_size, changes={"task": task})
+        column: Evaluation(size=selection.test_size, changes={"task": task})
         for column, task in tasks.items()
     }
 

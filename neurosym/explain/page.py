@@ -12,29 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from neurosym.explain.graph import lay_out
-from neurosym.language.program import Program
+from neurosym.explain.overlays import Overlay
+from neurosym.explain.tokens import TokenLayout
+from neurosym.language.program import Program, as_svg
 
 _LONGEST_SIDE = 960
 _HEAT_COLOR = 255, 140, 0
-
-
-@attrs.frozen(kw_only=True)
-class Region:
-    """An object: x and y as fractions of the image, and its radius as one of the width."""
-
-    x: float
-    y: float
-    radius: float
-
-
-@attrs.frozen(kw_only=True, eq=False)
-class Overlay:
-    """One picture of a step. ``weights`` is ``(object,)``, or ``(row, column)`` over the image."""
-
-    caption: str
-    weights: NDArray[np.float32]
-    selects: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -50,7 +33,7 @@ class Panel:
 
 @attrs.frozen(kw_only=True, eq=False)
 class Page:
-    """``panels`` has an entry for each step, and ``objects`` a name for each region."""
+    """``panels`` has an entry for each step."""
 
     title: str
     image: Image.Image
@@ -60,21 +43,23 @@ class Page:
     warnings: Sequence[str]
     program: Program
     panels: Sequence[Panel]
-    regions: Sequence[Region] = ()
-    objects: Sequence[str] = ()
+    layout: TokenLayout
 
     def html(self) -> str:
         image = self.image.copy()
         image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        differing = [index for index, each in enumerate(self.panels) if each.agrees is False]
+        marks = [
+            "differs first" if index in differing[:1] else "differs" * (index in differing)
+            for index in range(len(self.panels))
+        ]
         text = _template().render(
             page=self,
             picture=_data_url(image),
             width=480,
             height=round(480 * image.height / image.width, 2),
-            graph=lay_out(self.program),
-            first_difference=next(
-                (i for i, each in enumerate(self.panels) if each.agrees is False), None
-            ),
+            graph=as_svg(self.program, marks),
+            first_difference=min(differing, default=None),
             compared=any(each.agrees is not None for each in self.panels),
             heat=_heat_url,
         )

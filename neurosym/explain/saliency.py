@@ -50,7 +50,7 @@ class Explanation:
     name: str
     prediction: str
     probability: float
-    answer: str | None
+    answer: str | None = None
     stimulus: Pixels
     maps: tuple[Heatmap, ...]
 

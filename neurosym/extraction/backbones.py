@@ -28,7 +28,7 @@ def open_backbone(
 ) -> tuple[Encoder, Part]:
     """An encoder of this registered ``kind`` (timm by default) with its weights, and its spec."""
     settings = {fold(name): value for name, value in settings.items()}
-    if backbone is not None and (_is_path(backbone) or backbone in registries.models):
+    if backbone is not None and (_is_path(backbone) or is_model(backbone, registries)):
         path = expanded(backbone)
         with located("--backbone"):
             if is_model(backbone, registries):

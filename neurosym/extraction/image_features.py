@@ -1,6 +1,5 @@
 """Run an encoder over a folder of images, as a feature store's source."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -15,10 +14,11 @@ from neurosym.extraction.backbones import open_backbone
 from neurosym.model.devices import choose_device
 from neurosym.model.registries import Registries
 from neurosym.nn.encoders import Encoder, FrozenBackbone
+from neurosym.nn.pretrained import weights_digest
 from neurosym.support.conversion import Setting, fold
 from neurosym.support.errors import NeurosymError
 
-_KNOWN_OUTPUTS = {"features", "mask", "regions"}  # a detector's regions are not stored
+_KNOWN_OUTPUTS = {"features", "mask", "boxes", "regions"}  # a detector's boxes are not stored
 
 
 class EncodedImages(FolderSource):
@@ -92,7 +92,7 @@ def _facts(encoder: Encoder, part: Part, size: tuple[int, int]) -> dict[str, obj
         "source": "images",
         "encoder": fold(part.kind),
         "image_size": f"{size[0]}x{size[1]}",
-        "weights": _weights_digest(encoder),
+        "weights": f"sha256:{weights_digest(encoder)[:16]}",
     }
     if type(encoder) is not FrozenBackbone:  # its normalisation is in its code or its settings
         return facts | {f"encoder.{name}": value for name, value in part.settings.items()}
@@ -100,12 +100,3 @@ def _facts(encoder: Encoder, part: Part, size: tuple[int, int]) -> dict[str, obj
     for name in ("mean", "std"):
         facts[name] = ",".join(f"{each:g}" for each in encoder.get_buffer(name).flatten().tolist())
     return facts
-
-
-def _weights_digest(encoder: Encoder) -> str:
-    digest = hashlib.sha256()
-    for name, tensor in sorted(encoder.state_dict().items()):
-        if not name.endswith("num_batches_tracked"):  # has no effect, and some files omit it
-            digest.update(f"{name} {tuple(tensor.shape)}".encode())
-            digest.update(tensor.flatten().contiguous().view(torch.uint8).numpy().tobytes())
-    return f"sha256:{digest.hexdigest()[:16]}"

@@ -18,11 +18,25 @@ ALIASES = frozenset({"call", "argument", "let", "ref", "field", "repeat", "param
 
 @attrs.frozen(kw_only=True)
 class Parsed:
-    """A program's text, its parse tree, and the values given for its parameters."""
+    """What a lowering is given: a program's text, its parse tree, and its parameters' values."""
 
     text: str
     tree: lark.ParseTree
     parameters: Mapping[str, int]
+    _open: list[lark.ParseTree] = attrs.field(factory=list, init=False)
+
+    @contextmanager
+    def inside(self, node: lark.ParseTree) -> Iterator[None]:
+        """Lower a node in this block. It limits nesting, and an error quotes the node's text."""
+        if len(self._open) > MAX_DEPTH:
+            raise _too_deep()
+        self._open.append(node)
+        try:
+            yield
+        except ProgramError as error:
+            raise point_at(error, self.text, *_span(node)) from None
+        finally:
+            self._open.pop()
 
 
 Lowering: TypeAlias = Callable[[Parsed, ProgramBuilder], None]
@@ -68,10 +82,9 @@ class _AliasLowering:
                 raise ProgramError("a program must end with the call that gives its answer")
 
     def _phrase(self, tree: lark.ParseTree, depth: int) -> _Phrase:
-        span = (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
-        phrase = _Phrase(str(tree.data), [], [], span)
+        phrase = _Phrase(str(tree.data), [], [], _span(tree))
         if depth > MAX_DEPTH and phrase.alias not in ("argument", "ref"):
-            raise ProgramError(f"the program is nested deeper than the limit of {MAX_DEPTH}")
+            raise _too_deep()
         pending = tree.children[::-1]
         while pending:
             child = pending.pop()
@@ -171,6 +184,14 @@ class _AliasLowering:
             yield
         except ProgramError as error:
             raise point_at(error, self._parsed.text, *phrase.span) from None
+
+
+def _span(tree: lark.ParseTree) -> tuple[int, int]:
+    return (0, 0) if tree.meta.empty else (tree.meta.start_pos, tree.meta.end_pos)
+
+
+def _too_deep() -> ProgramError:
+    return ProgramError(f"the program is nested deeper than the limit of {MAX_DEPTH}")
 
 
 def _unquoted(token: str) -> str:

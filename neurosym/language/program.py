@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import attrs
+
+from neurosym.language.drawing import Node, draw_graph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -47,7 +50,7 @@ class Program:
     """Immutable, hashable and picklable. Its last step gives the answer.
 
     Programs come from `Language.parse` or a `ProgramBuilder`, which check them. ``str(program)``
-    is the canonical form, which every language reads back.
+    is the canonical form, which every language reads back. A notebook draws its graph.
 
     Attributes:
         steps: In an order in which each reads only earlier ones.
@@ -74,6 +77,9 @@ class Program:
         nx.freeze(graph)
         return graph
 
+    def _repr_svg_(self) -> str:
+        return as_svg(self)
+
     def __len__(self) -> int:
         return len(self.steps)
 
@@ -82,6 +88,11 @@ class Program:
 
     def __repr__(self) -> str:
         return f"<Program {self}>"
+
+
+def as_svg(program: Program, css_classes: Sequence[str] = ()) -> str:
+    nodes = [Node(s.label, str(s), [ref.step for ref in s.inputs]) for s in program.steps]
+    return draw_graph(nodes, css_classes)
 
 
 def _quoted(word: Argument) -> str:

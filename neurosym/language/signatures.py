@@ -5,7 +5,7 @@ from typing import Literal
 
 import attrs
 
-from neurosym.language.program import Argument, Program
+from neurosym.language.program import Argument
 from neurosym.support.conversion import to_int
 from neurosym.support.errors import NeurosymError, ProgramError, brief, suggestion
 
@@ -78,12 +78,6 @@ class Schema:
             return value
         hint = suggestion(word, declared.values)
         raise ProgramError(f"{brief(word)} is not a value of {type_name}{hint}")
-
-    def answer_type(self, program: Program) -> Type:
-        """The type of a program's result, which must be one that is read as an answer."""
-        if self.types[program.result_type].readout != CLASS_READOUT:
-            raise ProgramError(f"the program ends in {program.result_type}, which is not an answer")
-        return self.types[program.result_type]
 
     def _type_uses(self) -> Iterator[tuple[str, str]]:
         for name, declared in self.types.items():

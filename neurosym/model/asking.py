@@ -1,58 +1,81 @@
-"""One question about one image."""
+"""From what a user gives `Model.ask` to an example, with warnings about it."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
+import attrs
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from neurosym.data.domain import InputWarnings
 from neurosym.data.examples import Example, Invalid
-from neurosym.data.images import ImageSource, InMemory, open_rgb
+from neurosym.data.images import ImageSource, InMemory
+from neurosym.explain.tokens import TokenLayout
 from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
-from neurosym.model.answer import Answer
-from neurosym.model.inspection import Inspection, Perception
 from neurosym.model.parsing import parse_examples
-from neurosym.model.parts import Executor, ModelParts
-from neurosym.model.warnings import about_detection, about_parse
+from neurosym.model.preprocessing import Preprocessor
 from neurosym.support.errors import NeurosymError, RecordError, brief
 from neurosym.support.resources import expanded
 
 _LIKE_A_PROGRAM = re.compile(r"\s*(\(.*\)\s*$|\w+[\[(]|\w+\s*=|.*\(\s*\))")
 
 
-def ask(
-    model: ModelParts,
-    image: str | Path | Image.Image | NDArray[np.uint8],
-    text: str | Program | None,
-    scene: str | Path | None,
-    executor: Executor,
-    parser: QuestionParser | None,
-) -> Answer:
-    source = _source(image)
-    picture = open_rgb(source)
-    modality = model.preprocessor.modality
-    if modality.kind == "features":
+def image_example(preprocessor: Preprocessor, image: object, scene: str | Path | None) -> Example:
+    source, kind, domain = _source(image), preprocessor.modality.kind, preprocessor.domain
+    if kind == "features":
         raise NeurosymError("this model reads stored features, not images; use predict --features")
-    if scene is None and modality.kind == "scenes" and model.domain.needs_scenes:
+    if scene is None and kind == "scenes" and domain.needs_scenes:
         raise NeurosymError("this model reads scenes, not images; give the image's with --scene")
     name = source.name if isinstance(source, Path) else ""
-    truth = None if scene is None else model.domain.scene_of(expanded(scene), name)
-    question, program, warnings = _read(model, text, parser)
-    example = Example(
-        id=name,
-        place=name or "the image",
-        question=question,
-        program=program,
-        scene=truth,
-        image=source,
-    )
-    perception = Perception(model, example)
-    if modality.detects:
-        warnings += about_detection(picture, modality.image_size, perception.shape[0])
-    inspection = Inspection(model, example, program, perception, executor, warnings)
-    return Answer(inspection, inspection.run())
+    truth = None if scene is None else domain.scene_of(expanded(scene), name)
+    return Example(id=name, place=name or "the image", scene=truth, image=source)
+
+
+def with_question(
+    preprocessor: Preprocessor,
+    example: Example,
+    text: str | Program | None,
+    parser: QuestionParser | None,
+) -> tuple[Example, list[str]]:
+    """The example with its program, and any signs that its question was misread."""
+    language, domain = preprocessor.language, preprocessor.domain
+    if text is None and preprocessor.routine:
+        return example, []
+    if text is None or (isinstance(text, str) and not text.strip()):
+        cause = "the question is empty; ask something about the image, or give a program"
+        raise NeurosymError(cause)
+    if preprocessor.routine:
+        raise NeurosymError("this model runs its own routine; give it only the image")
+    (program,) = language.parse_all([text])
+    if isinstance(program, Program):
+        return attrs.evolve(example, program=program), []
+    if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text):
+        raise program
+    asked = Example(id="", place=brief(text), question=text)
+    (result,) = parse_examples([asked], parser, preprocessor)
+    parsed, warnings = result.example, result.warnings
+    if isinstance(parsed, Invalid):
+        raise RecordError(parsed.error)
+    if isinstance(domain, InputWarnings) and parsed.program:
+        warnings += tuple(domain.question_warnings(text, parsed.program, language.schema))
+    return attrs.evolve(example, question=text, program=parsed.program), list(warnings)
+
+
+def image_warnings(
+    preprocessor: Preprocessor, picture: Image.Image, layout: TokenLayout
+) -> Iterator[str]:
+    modality, domain = preprocessor.modality, preprocessor.domain
+    if not modality.detects:
+        return
+    if not layout.count:
+        yield "no object was found in the image"
+    elif isinstance(domain, InputWarnings):
+        yield from domain.image_warnings(picture)
+    if not 0.8 < picture.width / picture.height / modality.aspect < 1.25:
+        size = " x ".join(map(str, modality.image_size))
+        yield f"the image was stretched to {size}, which misleads if it is a crop"
 
 
 def _source(image: object) -> ImageSource:
@@ -70,32 +93,3 @@ def _source(image: object) -> ImageSource:
         f"{image.dtype} of shape {image.shape}" if isinstance(image, np.ndarray) else brief(image)
     )
     raise NeurosymError(f"expected a path, a Pillow image or (row, column, 3) bytes, found {found}")
-
-
-def _read(
-    model: ModelParts, text: str | Program | None, parser: QuestionParser | None
-) -> tuple[str | None, Program, list[str]]:
-    """The question if it is one, its program, and any warnings about it."""
-    if text is None and model.routine:
-        return None, model.routine, []
-    if text is None or (isinstance(text, str) and not text.strip()):
-        raise NeurosymError(
-            "the question is empty; ask something about the image, or give a program"
-        )
-    if model.routine:
-        raise NeurosymError("this model runs its own routine; give it only the image")
-    (program,) = model.language.parse_all([text])
-    if isinstance(program, Program):
-        return None, program, []
-    if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text):
-        raise program
-    asked = Example(id="", place=brief(text), question=text)
-    ((example, unknown),) = parse_examples([asked], parser or model.parser, model.preprocessor)
-    if isinstance(example, Invalid):
-        raise RecordError(example.error)
-    assert example.program is not None
-    return (
-        text,
-        example.program,
-        list(about_parse(text, example.program, unknown, model.language.schema)),
-    )

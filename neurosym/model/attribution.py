@@ -9,13 +9,14 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from neurosym.data.examples import Example
 from neurosym.data.transforms.noise import Pixels
-from neurosym.engine.trace import StepTrace, Trace
+from neurosym.engine.trace import StepTrace
 from neurosym.engine.values import leaves
+from neurosym.explain.image_flow import ImageFlow
 from neurosym.explain.saliency import Explanation, Heatmap
 from neurosym.language.program import Program, Ref
-from neurosym.model.parts import ModelParts
+from neurosym.model.executor import EncodedBatch
+from neurosym.model.preprocessing import Preprocessor
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.support.extras import import_extra
 
@@ -30,8 +31,7 @@ _BATCH_SIZE = 16
 
 
 def explain(
-    model: ModelParts,
-    example: Example,
+    batch: EncodedBatch,
     *,
     methods: Sequence[Method] = METHODS,
     operations: Collection[str] = (),
@@ -39,12 +39,11 @@ def explain(
     """A map for each step that looks at the image, and then one for each method.
 
     Args:
-        model: One that runs a routine on images.
-        example: For multiple choice, the maps are of the candidate that the model chooses.
+        batch: One example. For multiple choice, the maps are of the candidate that is chosen.
         methods: How to attribute the predicted answer's logit. SmoothGrad draws from torch's RNG.
         operations: Show the steps of these operations, in place of those that look.
     """
-    probe = _Probe(model.eval(), example)
+    probe = _Probe(batch)
     used = {step.operation for step in probe.routine.steps}
     for name in operations:
         if name not in used:
@@ -52,23 +51,22 @@ def explain(
     with torch.enable_grad():
         steps = list(probe.step_maps(operations))
     return Explanation(
-        name=example.id,
+        name=batch.examples[0].id,
         prediction=probe.prediction,
         probability=probe.probability,
-        answer=example.answer,
         stimulus=probe.laid_out(probe.images),
         maps=(*steps, *map(probe.answer_map, methods)),
     )
 
 
-def require_routine(model: ModelParts) -> Program:
+def require_routine(preprocessor: Preprocessor) -> Program:
     """The model's routine, if it has one and no encoder comes before it."""
-    if model.routine is None or model.encoder.image_size is not None:
+    if preprocessor.routine is None or preprocessor.modality.kind != "scenes":
         raise NeurosymError(
             "explain needs a model that runs a routine on images, such as MAREO; "
             "for the steps of any other, use ask --report"
         )
-    return model.routine
+    return preprocessor.routine
 
 
 class _Probe:
@@ -77,29 +75,29 @@ class _Probe:
     A layer is a candidate of the ``"stimuli"``, or else one of the ``"objects"``.
     """
 
-    def __init__(self, model: ModelParts, example: Example) -> None:
-        self.routine = require_routine(model)
-        self._model = model
-        self._inputs = model.batch([example]).inputs
+    def __init__(self, batch: EncodedBatch) -> None:
+        self.routine = require_routine(batch.preprocessor)
+        self._network, self._inputs = batch.network, dict(batch.inputs)
         self._name = "stimuli" if "stimuli" in self._inputs else "objects"
         if self._name not in self._inputs or self._inputs[self._name].ndim != 4:
             raise NeurosymError(
                 "explain needs an input 'stimuli' or 'objects' of shape (layer, row, column), "
                 f"but the model's domain gives {', '.join(map(repr, self._inputs))}"
             )
-        self.images = self._inputs[self._name].requires_grad_()
+        self.images = self._inputs[self._name].detach().requires_grad_()
+        self._inputs[self._name] = self.images
         with torch.no_grad():
             probabilities = self._logits(self.images)[0].softmax(0)
         self._target = int(probabilities.argmax())
         self.probability = float(probabilities[self._target])
-        self.prediction = model.network.vocabulary.answers[self._target]
+        self.prediction = batch.network.vocabulary.answers[self._target]
         candidates = list(map(str, range(self.images.shape[1] if self._name == "stimuli" else 0)))
         choosing = len(candidates) > 1 and self.prediction in candidates
         self._candidate = int(self.prediction) if choosing else None
 
     def step_maps(self, operations: Collection[str]) -> Iterator[Heatmap]:
-        (trace,) = self._model.network.trace(self._model.encoder(self._inputs), [self.routine])
-        flow = _ImageFlow(trace, self._candidate)
+        (trace,) = self._network.trace(self._inputs, [self.routine])
+        flow = ImageFlow(trace, self._candidate)
         named = [i for i in flow.reached if trace.steps[i].step.operation in operations]
         for index in named if operations else flow.looking():
             traced = trace.steps[index]
@@ -141,8 +139,7 @@ class _Probe:
     def _logits(self, images: Tensor) -> Tensor:
         size = len(images)
         inputs = {name: each.expand(size, *each.shape[1:]) for name, each in self._inputs.items()}
-        logits: Tensor = self._model(inputs | {self._name: images}, [self.routine] * size)
-        return logits
+        return self._network(inputs | {self._name: images}, [self.routine] * size)
 
     def _integrated_gradients(self, captum: ModuleType) -> Heatmap:
         """From a blank image, on ever more points until they sum to the change in the logit.
@@ -172,61 +169,6 @@ class _Probe:
             length, self.images, retain_graph=True, materialize_grads=True
         )
         return self.laid_out(gradient.abs())
-
-
-class _ImageFlow:
-    """Follows the image through a routine by wiring and shapes, so that it knows no operation.
-
-    Attributes:
-        reached: The steps that the image has a path to, in order.
-    """
-
-    def __init__(self, trace: Trace, candidate: int | None) -> None:
-        self._steps = trace.steps
-        self.reached: list[int] = []
-        self._tokens: dict[int, int] = {}  # the steps that still have a token for each place
-        for index, traced in enumerate(trace.steps):
-            sources, count = self._sources(index), _token_count(traced)
-            if sources:
-                reached = any(source in self.reached for source in sources)
-                placed = all(self._tokens.get(source) == count for source in sources)
-            else:  # an encoder, unless it is another candidate's
-                shown = candidate is None or traced.step.arguments[:1] in ((), (candidate,))
-                reached = placed = count > 0 and shown
-            if reached:
-                self.reached.append(index)
-            if placed:
-                self._tokens[index] = count
-
-    def looking(self) -> list[int]:
-        """The steps that have a map over the image's tokens, or are the first to sum them up.
-
-        MAREO's ``store`` reads the tokens too, but only to apply what ``attend`` made of them.
-        """
-        found: list[int] = []
-        for index in self.reached:
-            sources = self._sources(index)
-            sums_up = index not in self._tokens and not sources.isdisjoint(self._tokens)
-            if self.attention(index) is not None or (sums_up and sources.isdisjoint(found)):
-                found.append(index)
-        return found
-
-    def attention(self, index: int) -> Tensor | None:
-        """``(token,)``, averaged over any heads and queries, if it is over the image's tokens."""
-        weights = self._steps[index].attention
-        counts = {self._tokens.get(source) for source in self._sources(index)}
-        if weights is None or not weights.ndim or weights.shape[-1] not in counts:
-            return None
-        return weights.reshape(-1, weights.shape[-1]).mean(0)
-
-    def _sources(self, index: int) -> set[int]:
-        return {ref.step for ref in self._steps[index].step.inputs}
-
-
-def _token_count(traced: StepTrace) -> int:
-    return (
-        len(traced.output) if isinstance(traced.output, Tensor) and traced.output.ndim == 2 else 0
-    )
 
 
 def _grid_rows(cells: int, height: int, width: int) -> int:

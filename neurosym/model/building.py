@@ -1,5 +1,6 @@
 """From a config to a model with fresh weights."""
 
+import logging
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -7,31 +8,38 @@ from typing import TypeVar
 
 import attrs
 import torch
+from torch import nn
 
-from neurosym.data.batching import Preprocessor, collate
+from neurosym.data.batching import collate
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.modality import Modality
-from neurosym.engine.blueprint import Part
+from neurosym.engine.blueprint import Part, known_settings
 from neurosym.engine.library import read_library
 from neurosym.engine.network import Inputs, Network
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
 from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
+from neurosym.language.signatures import CLASS_READOUT
 from neurosym.model.composer import compose
 from neurosym.model.config import TrainConfig
 from neurosym.model.model import Model
-from neurosym.model.parts import ModelSpec
+from neurosym.model.preprocessing import Preprocessor
+from neurosym.model.readout import Readouts
 from neurosym.model.registries import Registries, load_language
+from neurosym.model.spec import ModelSpec
 from neurosym.nn.encoders import Encoder
-from neurosym.support.conversion import Setting, convert
+from neurosym.nn.trainable_parser import TrainableParser
+from neurosym.support.conversion import Setting, convert, fold
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_text
 from neurosym.support.registry import Registry
 from neurosym.support.resources import find
 from neurosym.support.settings import construct, declared_settings, resolve_settings
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -77,14 +85,17 @@ class ModelBuilder:
             for example in examples
             if example.answer is not None
             and (program := example.program or self._routine)
-            and not schema.types[program.result_type].values
+            and not (declared := schema.types[program.result_type]).values
+            and declared.readout == CLASS_READOUT
         }
+        vocabulary = known.extended(
+            schema, words=sorted(words), answers=[*self.domain.answers, *sorted(answers)]
+        )
         return Preprocessor(
             domain=self.domain,
             language=self.language,
-            vocabulary=known.extended(
-                schema, words=sorted(words), answers=[*self.domain.answers, *sorted(answers)]
-            ),
+            vocabulary=vocabulary,
+            readouts=Readouts(schema, vocabulary, self._registries.readouts),
             modality=Modality.of(self.encoder),
             routine=self._routine,
             text=self._config.text,
@@ -96,7 +107,7 @@ class ModelBuilder:
         config = self._config
         batch = collate([preprocessor(sample)])
         encoded = batch.encoded(self.encoder.eval())
-        settings = dict(config.settings)
+        settings = self._library_settings()
         if "features" in encoded and self._stem_takes("features"):
             settings["features"] = encoded["features"].shape[-1]
         network = compose(
@@ -118,7 +129,27 @@ class ModelBuilder:
             routine=None if self._routine is None else str(self._routine),
             text=config.text,
         )
-        return Model(spec, self.domain, self.encoder, network)
+        readouts, executors = preprocessor.readouts, self._registries.executors
+        for name in sorted(network.blueprint.readouts.keys() - readouts.by_name.keys()):
+            logger.warning(f"no read-out named {name!r} is registered, so its steps have no loss")
+        return Model(spec, self.domain, self.encoder, network, readouts, executors)
+
+    def _library_settings(self) -> dict[str, Setting]:
+        """A preset's settings are for its own library, so those of other kinds are dropped."""
+        config, kinds = self._config, self._registries.kinds
+        known = known_settings(read_library(config.library, self._registries.libraries), kinds)
+        foreign = [
+            name
+            for name in config.settings
+            if fold(name) not in known
+            and any(fold(name) in declared_settings(kinds[kind]) for kind in kinds)
+        ]
+        if foreign:
+            left_out = ", ".join(foreign)
+            logger.warning(
+                f"the library {config.library} does not take, and so ignores: {left_out}"
+            )
+        return {name: value for name, value in config.settings.items() if name not in foreign}
 
     def _stem_takes(self, setting: str) -> bool:
         stem = read_library(self._config.library, self._registries.libraries).stem
@@ -137,20 +168,29 @@ class ModelBuilder:
             return self.language.parse(text, {**decided, **parameters})
 
 
-def with_new_parser(
+def add_new_parser(
     model: Model,
     settings: Mapping[str, Setting],
     examples: Sequence[Example],
     registries: Registries,
-) -> Model:
-    steps = {step for each in examples if each.program for step in each.program.steps}
+) -> None:
+    """The setting ``kind`` names it. It is offered what the examples have of words and the like."""
+    programs = {each.program for each in examples if each.program}
+    steps = {step for program in programs for step in program.steps}
     seen: dict[str, Setting] = {
         "words": sorted({word for each in examples for word in split_words(each.question or "")}),
         "arguments": sorted({str(argument) for step in steps for argument in step.arguments}),
+        "results": sorted({program.result_type for program in programs}),
     }
-    parser, part = make_part(registries.parsers, "sequence", {**seen, **settings}, model.language)
-    spec = attrs.evolve(model.spec, parser=part)
-    return Model(spec, model.domain, model.encoder, model.network, parser)
+    given = dict(settings)
+    kind = str(given.pop("kind", "sequence"))
+    declared = declared_settings(registries.parsers[kind])
+    offered = {name: value for name, value in seen.items() if name in declared}
+    parser, part = make_part(registries.parsers, kind, offered | given, model.language)
+    if not (isinstance(parser, nn.Module) and isinstance(parser, TrainableParser)):
+        cause = f"the parser {kind} cannot learn; that takes an nn.Module with encode and loss"
+        raise NeurosymError(cause)
+    model.spec, model.parser = attrs.evolve(model.spec, parser=part), parser
 
 
 def _rehearse(network: Network, inputs: Inputs, programs: Sequence[Program]) -> None:

@@ -15,8 +15,13 @@ _TABLE_OWNERS = {
     "encoder_settings": "encoder",
     "domain_settings": "domain",
     "parser_settings": None,
+    "supervision_settings": "supervision",
     "parameters": None,
 }
+
+
+def _lower_case(name: str) -> str:
+    return name.casefold()
 
 
 @attrs.frozen(kw_only=True)
@@ -33,8 +38,8 @@ class Recipe:
         weight_decay: Decoupled decay, of matrices only.
         beta2: The decay of the optimiser's second moments.
         clip: The largest gradient norm, or 0 for no limit.
-        supervision: The network learns from each answer alone, or from the symbolic value of all
-            steps as well. With objects only the detector learns, and with programs only the parser.
+        supervision: The task, which is the way of learning. The network learns from each answer,
+            or from all steps too. With objects a detector learns, and with programs a parser.
         freeze: Shell patterns for weights that stay as they are, such as 'encoder.*'; or
             'inherited', for all that init_from gave.
         seed: Decides the first weights, the data, its order and dropout.
@@ -57,7 +62,7 @@ class Recipe:
     weight_decay: float = attrs.field(default=0.0, validator=within(0))
     beta2: float = attrs.field(default=0.999, validator=within(0, 1))
     clip: float = attrs.field(default=1.0, validator=within(0))
-    supervision: str = attrs.field(default="answer", converter=str.casefold)
+    supervision: str = attrs.field(default="answer", converter=_lower_case)
     freeze: tuple[str, ...] = ()
     seed: int = attrs.field(default=0, validator=within(0, 2**31))
     validate_every: int = attrs.field(default=500, validator=within(1))
@@ -91,7 +96,8 @@ class TrainConfig(Recipe):
         settings: For the library's module kinds, such as width=128.
         encoder: none (the domain's own inputs, such as object tokens), detector, cnn or timm.
         encoder_settings: For the encoder, such as backbone=resnet18.a1_in1k.
-        parser_settings: For the question parser, under supervision by programs.
+        parser_settings: For a question parser that learns. kind=NAME picks a registered one.
+        supervision_settings: For the task that supervision names.
         routine: A routine's name or file: the one program that every example runs.
         parameters: For the routine, such as steps=6.
         init_from: A model whose weights to start from, wherever they fit.
@@ -122,6 +128,7 @@ class TrainConfig(Recipe):
     encoder: str = "none"
     encoder_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     parser_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
+    supervision_settings: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     routine: str | None = None
     parameters: dict[str, Setting] = attrs.field(factory=dict, hash=False)
     init_from: Path | None = None
@@ -146,8 +153,8 @@ class TrainConfig(Recipe):
     def updated(self, changes: Mapping[str, object]) -> "TrainConfig":
         """A copy with some fields changed, read as a config file's values are.
 
-        A table of settings is merged into the old one, unless its encoder or domain is replaced
-        too. An empty string removes a setting.
+        A table of settings is merged into the old one, unless the encoder, domain or task that it
+        is for is replaced too. An empty string removes a setting.
         """
         changes = {fold(key): value for key, value in changes.items()}
         fields = attrs.asdict(self) | changes

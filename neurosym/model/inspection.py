@@ -1,232 +1,198 @@
-"""One program on one example, step by step, by the network or by the symbolic executor."""
+"""One program on one example, step by step, and beside the true scene if there is one."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias, cast
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import cast
 
 import attrs
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from neurosym.data.answers import spell, unspell
-from neurosym.data.examples import Example
-from neurosym.data.regions import showing_tokens
-from neurosym.engine.trace import Trace
+from neurosym.data.answers import unspell
+from neurosym.data.boxes import scene_boxes, token_boxes
 from neurosym.engine.values import Value
-from neurosym.language.interpreter import Semantics, step_values
+from neurosym.explain.comparison import object_difference
+from neurosym.explain.page import Panel
+from neurosym.explain.tokens import TokenLayout, as_set
 from neurosym.language.program import Program, Ref
-from neurosym.language.signatures import CLASS_READOUT, Type
-from neurosym.model.parts import Executor, ModelParts
-from neurosym.model.symbolic import perceived_scenes
-from neurosym.support.errors import ExecutionError, NeurosymError, brief, plural, suggestion
+from neurosym.model.answer import Answer, StepValue
+from neurosym.model.built_in_executors import NetworkExecutor, SymbolicExecutor
+from neurosym.model.executor import EncodedBatch, Executor
+from neurosym.model.prediction import execute
+from neurosym.model.reporting import report_page
+from neurosym.model.symbolic import ExactValues, exact_values
+from neurosym.support.bounds import require_within
+from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural, suggestion
 
-StepValue: TypeAlias = str | int | frozenset[int] | None
-"""A class, a token's index, a set of them, or None for a type that has no read-out."""
-
-
-class Execution(NamedTuple):
-    """The steps' values, up to the one that met the ``error`` if there is one."""
-
-    values: list[StepValue]
-    error: ExecutionError | None
-
-
-class Findings(NamedTuple):
-    """The last three are by step: the true value, whether it agrees, and what makes no sense."""
-
-    values: list[StepValue]
-    probability: float | None
-    trace: Trace | None
-    truth: list[StepValue]
-    agreement: list[bool]
-    failures: dict[int, str]
-
-
-class Perception:
-    """One example, encoded.
-
-    Attributes:
-        inputs: What the encoder gave, as a batch of one.
-        scene: The scene whose objects the tokens are, in order, if they are any scene's.
-        shape: ``(object,)`` or ``(row, column)`` for a TMN's tokens, and otherwise empty.
-    """
-
-    @torch.no_grad()
-    def __init__(self, model: ModelParts, example: Example) -> None:
-        self._domain, self._truth = model.domain, example.scene
-        self.inputs: Mapping[str, Tensor] = model.batch([example]).encoded(model.encoder)
-        self._looks = not model.preprocessor.modality.reads_scene_of(example)
-        self.scene = None if self._looks else example.scene
-        if model.detects:
-            (self.scene,) = perceived_scenes(self.inputs, model.domain)
-        self.shape = tuple(self.inputs["features"].shape[1:-1]) if "features" in self.inputs else ()
-        if len(self.shape) == 1 and "mask" in self.inputs:
-            self.shape = (int(self.inputs["mask"].sum()),)
-
-    @property
-    def names(self) -> Sequence[str]:
-        return () if self.scene is None else self._domain.object_names(self.scene)
-
-    def in_words(self, tokens: frozenset[int]) -> str:
-        names, indices = self.names, sorted(tokens)
-        if names and len(indices) <= 2:
-            return ", ".join(f"{names[index]} ({index})" for index in indices) or "nothing"
-        noun = "cells" if len(self.shape) == 2 else "objects"
-        return f"{noun} {', '.join(map(str, indices))}" if indices else "nothing"
-
-    def regions(self) -> NDArray[np.float32]:
-        """Where the tokens' objects are in the image. Empty where that is not known."""
-        if "regions" in self.inputs:
-            return self.inputs["regions"][0, : self.shape[0]].cpu().numpy()
-        try:
-            return self._domain.object_regions(self.scene)
-        except NeurosymError:
-            return np.zeros((0, 3), np.float32)
-
-    def tokens_showing(self, objects: object) -> frozenset[int] | None:
-        """Those of one or more objects of the true scene. None if one of them has no token."""
-        wanted = sorted(as_set(objects))
-        if not (self._looks and wanted):
-            return frozenset(wanted)
-        regions = torch.from_numpy(self._domain.object_regions(self._truth))
-        device = self.inputs["features"].device
-        shows = showing_tokens(regions[None].to(device), self.inputs)[0, wanted]
-        return frozenset(shows.nonzero()[:, 1].tolist()) if shows.any(1).all() else None
-
-
-def as_set(objects: object) -> frozenset[int]:
-    """An object's index, or several."""
-    return frozenset([objects] if isinstance(objects, int) else cast(Iterable[int], objects))
+_NESTING_SHOWN = 5
 
 
 @attrs.frozen(eq=False)
 class Inspection:
-    """``outputs`` replace those of the network's steps, and ``values`` those of the executor's."""
+    """A batch of one example, which any number of executors can answer without encoding it again.
 
-    model: ModelParts
-    example: Example
-    program: Program
-    perception: Perception
-    executor: Executor
+    Attributes:
+        layout: What the network's tokens stand for.
+        warnings: Those about the question and the image, which every answer repeats.
+    """
+
+    batch: EncodedBatch
+    layout: TokenLayout
     warnings: Sequence[str]
-    outputs: Mapping[int, Value] = attrs.field(factory=dict)
-    values: Mapping[int, object] = attrs.field(factory=dict)
-
-    def type_of(self, step: int) -> Type:
-        return self.model.language.schema.types[self.program.steps[step].type]
 
     @torch.no_grad()
-    def run(self) -> Findings:
-        trace = probability = None
-        if self.executor == "neural":
-            inputs, network = self.perception.inputs, self.model.network
-            (trace,) = network.trace(inputs, [self.program], replace=self.outputs)
-            values = [self._read(index, traced.logits) for index, traced in enumerate(trace.steps)]
-            logits, last = trace.steps[-1].logits, values[-1]
-            if isinstance(logits, Tensor) and isinstance(last, str):
-                probability = float(logits.softmax(0)[network.vocabulary.answer_ids[last]])
-        else:
-            values, error = self._execute_on_perception(guessing=True)
-            if error:
-                raise error
-        truth = Execution([], None)
-        if (
-            self.example.scene is not None
-            and self.model.domain.semantics
-            and not self.model.routine
-        ):
-            truth = self._execute(self.model.domain.semantics, self.example.scene, {})
-        agreement = self._agreement(values, truth.values)
-        return Findings(values, probability, trace, truth.values, agreement, self._failures(truth))
+    def answer(self, executor: Executor) -> Answer:
+        batch, (example,), (program,) = self.batch, self.batch.examples, self.batch.programs
+        if executor.reads_scenes and _scene_of_tokens(batch) is None:
+            title = executor.title or "this executor"
+            raise NeurosymError(f"{title} needs a model that sees objects, and semantics")
+        (result,) = execute(executor, batch, steps=True)
+        if isinstance(result, RecordError):
+            raise result
+        known = [
+            *result.steps[: len(program) - 1],
+            *[None] * (len(program) - 1 - len(result.steps)),
+        ]
+        values = self._parsed([*known, result.answer])
 
-    def describe(self, value: StepValue) -> str:
-        is_class = value is None or isinstance(value, str)
-        return str(value or "") if is_class else self.perception.in_words(as_set(value))
+        truth = ExactValues([])
+        if example.scene is not None and batch.domain.semantics and not batch.preprocessor.routine:
+            truth = exact_values(batch.domain, program, example.scene)
+        panels = self._panels(values, self._parsed(truth.values))
+        for step in (replaced := _replaced(executor)):
+            panels[step] = attrs.evolve(panels[step], note="replaced")
+        warnings = (*self.warnings, *result.warnings)
+        if failure := self._failure(executor, replaced, truth):
+            step, warning = failure
+            panels[step], warnings = attrs.evolve(panels[step], note=warning), (*warnings, warning)
 
-    def _failures(self, truth: Execution) -> dict[int, str]:
-        """The network answers anything, so the executor tells whether the question makes sense."""
-        tried = Execution([], None)
-        if truth.error and not self.values:
-            tried = truth
-        elif self.perception.scene is not None and self.model.domain.semantics and not self.outputs:
-            tried = self._execute_on_perception(guessing=False)
-        if tried.error is None:
-            return {}
-        step = len(tried.values)
-        where = f"step {step}, {_nested(self.program, step)}"
-        return {step: f"{where}: {tried.error.cause}, so the answer is a guess"}
-
-    def _execute_on_perception(self, *, guessing: bool) -> Execution:
-        if self.perception.scene is None or not self.model.domain.semantics:
-            raise NeurosymError(
-                "the symbolic executor needs a model that sees objects, and semantics"
-            )
-        guesses = self.model.domain.guesses if guessing else {}
-        return self._execute(
-            {**self.model.domain.semantics, **guesses}, self.perception.scene, self.values
+        return Answer(
+            answer=panels[-1].value,
+            probability=result.confidence,
+            question=example.question,
+            program=program,
+            objects=tuple(self.layout.names),
+            values=cast(tuple[StepValue, ...], tuple(values)),
+            warnings=warnings,
+            trace=result.trace,
+            first_disagreement=next((i for i, each in enumerate(panels) if each.difference), None),
+            descriptions=[each.value for each in panels],
+            rerun=partial(self._with_replacement, executor),
+            page=partial(
+                report_page, batch, self.layout, executor, result, values, panels, warnings
+            ),
         )
 
-    def _agreement(self, ours: Sequence[StepValue], truth: Sequence[StepValue]) -> list[bool]:
-        """For each step that has a true value. Objects are matched by their place in the image."""
-        return [
-            own == true
-            if own is None or isinstance(own, str)
-            else as_set(own) == self.perception.tokens_showing(true)
-            for own, true in zip(ours, truth, strict=False)
-        ]
+    def _parsed(self, values: Sequence[object]) -> list[object]:
+        parsed: list[object] = [None] * len(values)
+        for index, (value, step) in enumerate(zip(values, self._program.steps, strict=False)):
+            with suppress(RecordError):  # a value that its read-out cannot show is left blank
+                parsed[index] = self.batch.preprocessor.readouts.parse(value, step.type)
+        return parsed
 
-    def symbolic(self, step: int, value: object) -> object:
-        """A user's value for a step, checked, in the executor's form."""
-        declared, count = self.type_of(step), math.prod(self.perception.shape)
-        if declared.readout == CLASS_READOUT:
-            word = spell(value, declared.values)
-            if declared.values and word not in declared.values:
-                hint = suggestion(word, declared.values)
-                raise NeurosymError(f"{brief(value)} is not a value of its type{hint}")
-            return unspell(word)
-        several = isinstance(value, set | frozenset | list | tuple)
-        items = list(value) if isinstance(value, set | frozenset | list | tuple) else [value]
-        indices = [
-            int(each) for each in items if isinstance(each, int | np.integer) and 0 <= each < count
-        ]
-        if several != (declared.readout == "set") or len(indices) < len(items):
-            wanted = "a set of indices" if declared.readout == "set" else "an index"
-            raise NeurosymError(
-                f"expected {wanted} among {plural(count, 'object')}, found {brief(value)}"
-            )
-        return frozenset(indices) if several else indices[0]
+    def _panels(self, values: Sequence[object], truth: Sequence[object]) -> list[Panel]:
+        panels = []
+        for index, (step, value) in enumerate(zip(self._program.steps, values, strict=True)):
+            readout = self.batch.preprocessor.readouts.of(step.type)
+            if readout is None or value is None:
+                panels.append(Panel())
+                continue
+            words, true = readout.describe(value, self.layout), [*truth[index:], None][0]
+            if true is None:
+                panels.append(Panel(value=words))
+                continue
+            if readout.over_objects:
+                difference = self._object_difference(as_set(value), as_set(true))
+            else:
+                wanted = readout.describe(true, self.layout)
+                difference = "" if words == wanted else f"The executor has {wanted}."
+            panels.append(Panel(value=words, agrees=not difference, difference=difference))
+        return panels
 
-    def _read(self, step: int, logits: Value | None) -> StepValue:
-        readout = self.type_of(step).readout
-        if not isinstance(logits, Tensor) or readout not in (CLASS_READOUT, "set", "object"):
+    def _object_difference(self, selected: frozenset[int], true: frozenset[int]) -> str:
+        """Objects in an image are matched by their boxes."""
+        batch, (example,) = self.batch, self.batch.examples
+        wanted = {index: frozenset([index]) for index in true}
+        if true and not batch.preprocessor.modality.reads_scene_of(example):
+            showing = batch.tokens_by_object(0)
+            wanted = {index: showing[index] for index in true}
+        names = batch.domain.object_names(example.scene)
+        return object_difference(selected, wanted, names, self.layout)
+
+    def _failure(
+        self, executor: Executor, replaced: Mapping[int, object], truth: ExactValues
+    ) -> tuple[int, str] | None:
+        """A network answers anything, so exact semantics tell whether the question makes sense."""
+        batch, scene = self.batch, _scene_of_tokens(self.batch)
+        tried = ExactValues([])
+        if truth.error and not (replaced and executor.reads_scenes):
+            tried = truth
+        elif (
+            scene is not None and batch.domain.semantics and (executor.reads_scenes or not replaced)
+        ):
+            tried = exact_values(batch.domain, self._program, scene, replaced=replaced)
+        if tried.error is None:
             return None
-        if readout == CLASS_READOUT:
-            return self.model.network.vocabulary.likeliest(logits.tolist(), self.type_of(step))
-        if readout == "set":
-            return frozenset((logits > 0).nonzero().flatten().tolist())
-        return int(logits.argmax()) if all(self.perception.shape) else frozenset()
+        step = len(tried.values)
+        where = f"step {step}, {_nested(self._program, step, _NESTING_SHOWN)}"
+        return step, f"{where}: {tried.error.cause}, so the answer is a guess"
 
-    def _execute(
-        self, semantics: Semantics, scene: object, given: Mapping[int, object]
-    ) -> Execution:
-        values: list[StepValue] = []
-        try:
-            for index, value in enumerate(step_values(self.program, semantics, scene, given)):
-                declared, target = self.type_of(index), self.model.domain.step_target(value)
-                if declared.readout == CLASS_READOUT:
-                    values.append(spell(target, declared.values))
-                elif declared.readout in ("set", "object"):
-                    values.append(target if isinstance(target, int) else as_set(target))
-                else:
-                    values.append(None)
-        except ExecutionError as error:
-            return Execution(values, error)
-        return Execution(values, None)
+    def _with_replacement(self, last: Executor, step: int, value: object) -> Answer:
+        require_within("step", step, 0, len(self._program))
+        if isinstance(value, Tensor) or (isinstance(value, tuple) and hasattr(value, "_fields")):
+            outputs = last.replaced if isinstance(last, NetworkExecutor) else {}
+            return self.answer(NetworkExecutor({**outputs, step: cast(Value, value)}))
+        values = last.replaced if isinstance(last, SymbolicExecutor) else {}
+        with located(f"step {step}"):
+            checked = self._symbolic(value, self._program.steps[step].type)
+        return self.answer(SymbolicExecutor({**values, step: checked}))
+
+    def _symbolic(self, given: object, type_name: str) -> object:
+        """A user's value for a step, checked, in the form that semantics take."""
+        readouts = self.batch.preprocessor.readouts
+        value, allowed = readouts.parse(given, type_name), readouts.types[type_name].values
+        if value is None or (allowed and value not in allowed):
+            hint = suggestion(str(value), allowed)
+            raise NeurosymError(f"{brief(given)} is not a value of its type{hint}")
+        count = self.layout.count
+        if readouts.over_objects(type_name) and max(as_set(value), default=-1) >= count:
+            among = plural(count, "object")
+            raise NeurosymError(f"expected indices among {among}, found {brief(given)}")
+        return unspell(value) if isinstance(value, str) else value
+
+    @property
+    def _program(self) -> Program:
+        return self.batch.programs[0]
 
 
-def _nested(program: Program, index: int, depth: int = 5) -> str:
+def token_layout(batch: EncodedBatch, aspect: float) -> TokenLayout:
+    """For a batch of one example, whose image has this width over height."""
+    inputs, scene = batch.inputs, _scene_of_tokens(batch)
+    shape = tuple(inputs["features"].shape[1:-1]) if "features" in inputs else ()
+    if len(shape) == 1 and "mask" in inputs:
+        shape = (int(inputs["mask"].sum()),)
+    layout = TokenLayout(
+        shape=shape, names=() if scene is None else batch.domain.object_names(scene)
+    )
+    if (found := token_boxes(inputs, aspect)) is not None:
+        return attrs.evolve(layout, boxes=found[0, : layout.count].float().cpu().numpy())
+    with suppress(NeurosymError):  # not every scene says where its objects are
+        return attrs.evolve(layout, boxes=scene_boxes(batch.domain, scene, aspect).numpy())
+    return layout
+
+
+def _replaced(executor: Executor) -> Mapping[int, object]:
+    return executor.replaced if isinstance(executor, NetworkExecutor | SymbolicExecutor) else {}
+
+
+def _scene_of_tokens(batch: EncodedBatch) -> object:
+    """The scene whose objects the tokens are, in order, if they are any scene's."""
+    own = batch.preprocessor.modality.reads_scene_of(batch.examples[0])
+    return batch.scenes[0] if own or batch.detected else None
+
+
+def _nested(program: Program, index: int, depth: int) -> str:
     step = program.steps[index]
     inputs = (
         _nested(program, ref.step, depth - 1) if depth else str(Ref(ref.step))

@@ -5,15 +5,18 @@ from pathlib import Path
 import torch
 
 from neurosym.engine.network import Network
+from neurosym.model.card import training_record
 from neurosym.model.checkpoint import MANIFEST, Checkpoint
 from neurosym.model.devices import choose_device
+from neurosym.model.hub import download_checkpoint
 from neurosym.model.model import Model
-from neurosym.model.parts import ModelSpec
+from neurosym.model.readout import Readouts
 from neurosym.model.registries import Registries, language_from
 from neurosym.model.run_folder import holds_model, open_checkpoint
+from neurosym.model.spec import ModelSpec
 from neurosym.support.conversion import convert
 from neurosym.support.errors import located
-from neurosym.support.resources import expanded
+from neurosym.support.resources import expanded, hub_address
 from neurosym.support.settings import construct
 
 
@@ -26,8 +29,8 @@ def load(
     """Open a model, in eval mode.
 
     Args:
-        source: A run's folder, for its best checkpoint; a checkpoint's folder; or else a shipped
-            model's name, such as ``"clevr"``.
+        source: A run's folder, for its best checkpoint; a checkpoint's folder; a shipped model's
+            name, such as ``"clevr"``; or ``"hf://OWNER/NAME"``, for one on the Hugging Face Hub.
         device: By default CUDA, then MPS, then the CPU.
         registries: Needed if the model has kinds or a domain that no installed package registers.
     """
@@ -36,25 +39,36 @@ def load(
     with located(checkpoint.folder / MANIFEST):
         spec = convert(checkpoint.manifest.get("model"), ModelSpec)
         language = language_from(spec.language, registries)
-        part = spec.parser
-        parser = construct(registries.parsers[part.kind], part.settings, language) if part else None
+        network = Network(language, spec.network, registries.kinds, registries.structures)
         model = Model(
             spec,
             construct(registries.domains[spec.domain.kind], spec.domain.settings),
             construct(registries.encoders[spec.encoder.kind], spec.encoder.settings),
-            Network(language, spec.network, registries.kinds, registries.structures),
-            parser,
+            network,
+            Readouts(language.schema, network.vocabulary, registries.readouts),
+            registries.executors,
         )
+        if part := spec.parser:
+            model.parser = construct(registries.parsers[part.kind], part.settings, language)
+    model.training_record = training_record(checkpoint.manifest)
+    if "encoder" in checkpoint.pretrained:
+        model.encoder.fetch_weights()
     for name, child in model.named_children():
         checkpoint.restore(name, child)
     return model.to(target).eval()
 
 
 def is_model(source: str | Path, registries: Registries) -> bool:
-    return str(source) in registries.models or holds_model(expanded(source))
+    return (
+        str(source) in registries.models
+        or bool(hub_address(source))
+        or holds_model(expanded(source))
+    )
 
 
 def find_checkpoint(source: str | Path, registries: Registries) -> Checkpoint:
+    if hub_address(source):
+        return download_checkpoint(source)
     folder = expanded(source)
     if str(source) in registries.models and not holds_model(folder):
         folder = registries.models[str(source)]

@@ -1,33 +1,46 @@
 """A trained model: an encoder, a network and a question parser, with what it takes to feed them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
+from torch import Tensor, nn
 
+from neurosym.data.batching import Batch, collate, encode
+from neurosym.data.domain import Domain
 from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.data.metrics import Scores
+from neurosym.data.modality import Modality
+from neurosym.engine.network import Network
 from neurosym.engine.trace import Trace
+from neurosym.language.language import Language
 from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
 from neurosym.model.answer import Answer
-from neurosym.model.asking import ask
+from neurosym.model.asking import image_example, image_warnings, with_question
+from neurosym.model.card import model_card
 from neurosym.model.checkpoint import write_checkpoint
+from neurosym.model.executor import EncodedBatch, Executor
+from neurosym.model.inspection import Inspection, token_layout
 from neurosym.model.parsing import parse_examples
-from neurosym.model.parts import Executor, ModelParts
-from neurosym.model.symbolic import perceived_scenes, solve
+from neurosym.model.prediction import predictions
+from neurosym.model.preprocessing import Preprocessor
+from neurosym.model.readout import Readouts
+from neurosym.model.spec import ModelSpec
+from neurosym.nn.encoders import Encoder
 from neurosym.support.chunks import chunks, each_or_error
 from neurosym.support.conversion import plain
-from neurosym.support.errors import NeurosymError, RecordError, located, suggestion
+from neurosym.support.errors import RecordError
+from neurosym.support.registry import Registry
 from neurosym.support.resources import expanded
 
 
-class Model(ModelParts):
+class Model(nn.Module):
     """Answers examples. Get one from `load` or `train`.
 
     Attributes:
@@ -38,6 +51,58 @@ class Model(ModelParts):
         routine: The program of examples that bring none, as MAREO's do.
     """
 
+    def __init__(
+        self,
+        spec: ModelSpec,
+        domain: Domain,
+        encoder: Encoder,
+        network: Network,
+        readouts: Readouts,
+        executors: Registry[Callable[[], Executor]],
+    ) -> None:
+        super().__init__()
+        self.domain: Domain = domain
+        self.encoder: Encoder = encoder
+        self.network: Network = network
+        self.parser: QuestionParser | None = None
+        self.routine: Program | None = (
+            None if spec.routine is None else network.language.parse(spec.routine)
+        )
+        self.spec, self.readouts, self._executors = spec, readouts, executors
+        self.training_record: Mapping[str, object] = {}  # for the card
+
+    @property
+    def language(self) -> Language:
+        return self.network.language
+
+    @property
+    def detects(self) -> bool:
+        """Whether its encoder finds objects, so that it can run the symbolic executor on images."""
+        return self.preprocessor.modality.detects
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def preprocessor(self) -> Preprocessor:
+        return Preprocessor(
+            domain=self.domain,
+            language=self.language,
+            vocabulary=self.network.vocabulary,
+            readouts=self.readouts,
+            modality=Modality.of(self.encoder),
+            routine=self.routine,
+            text=self.spec.text,
+        )
+
+    def forward(self, inputs: Mapping[str, Tensor], programs: Sequence[Program]) -> Tensor:
+        """The answers' logits, from a `Batch`'s inputs or others that the encoder takes."""
+        return self.network(encode(lambda raw: {**raw, **self.encoder(raw)}, inputs), programs)
+
+    if TYPE_CHECKING:
+        __call__ = forward
+
     def read(
         self,
         questions: str | Path | None = None,
@@ -46,22 +111,24 @@ class Model(ModelParts):
         images: str | Path | None = None,
         features: str | Path | None = None,
         from_text: bool = False,
+        executor: str | Executor = "neural",
     ) -> Iterator[Example | Invalid]:
-        """Stream a dataset's examples, joined to whichever of the other files the model uses.
+        """Stream a dataset's examples, joined to whichever of the other files will be used.
 
         A question needs its program or its text. With ``from_text``, programs are not read.
+        ``executor`` is the one that will answer them.
         """
         named = {"questions": questions, "scenes": scenes, "images": images, "features": features}
         paths = {name: expanded(path) for name, path in named.items() if path is not None}
         sources = Sources(**paths, programs="ignored" if from_text else "optional")
-        used = self.preprocessor.modality.select(sources, self.domain, {"inputs"})
-        return self.domain.read(used, self.language)
+        exact = self._executor(executor).reads_scenes and not (self.detects and images)
+        return self.preprocessor.read(sources, {"scenes" if exact else "inputs"})
 
     def predict(
         self,
         examples: Iterable[Example | Invalid],
         *,
-        executor: Executor = "neural",
+        executor: str | Executor = "neural",
         parser: QuestionParser | None = None,
         batch_size: int = 64,
     ) -> Iterator[Prediction]:
@@ -69,31 +136,33 @@ class Model(ModelParts):
 
         Args:
             examples: Those that have only their text are parsed first.
-            executor: The network, or the symbolic executor on what the detector sees (NS-VQA).
-                Where there is no image or no detector, that runs on the examples' own scenes.
+            executor: An `Executor` or a registered one's name. ``"neural"`` is the network.
+                ``"symbolic"`` is exact, on what the detector sees (NS-VQA) or else on the scenes.
             parser: To use in place of the model's own.
             batch_size: Examples in a forward pass.
         """
-        run = self._run_network if _checked(executor) == "neural" else self._run_executor
+        chosen = self._executor(executor)
+
+        @torch.no_grad()
+        def run(valid: Sequence[Example]) -> list[Prediction | RecordError]:
+            return predictions(chosen, self.encode(valid), valid)
+
         for chunk in chunks(examples, batch_size):
             self._stop_training()
-            ready = [
-                each.example
-                for each in parse_examples(chunk, parser or self.parser, self.preprocessor)
-            ]
-            valid = [example for example in ready if isinstance(example, Example)]
-            answered = iter(each_or_error(run, valid))
-            for example in ready:
-                result = example.error if isinstance(example, Invalid) else next(answered)
-                if not isinstance(result, Prediction):
-                    result = Prediction(example=example, error=str(result))
-                yield result
+            parsed = parse_examples(chunk, parser or self.parser, self.preprocessor)
+            answered = iter(each_or_error(run, [e for e, _ in parsed if isinstance(e, Example)]))
+            for each in parsed:
+                result = each.example.error if isinstance(each.example, Invalid) else next(answered)
+                if isinstance(result, Prediction):
+                    yield attrs.evolve(result, warnings=each.warnings + result.warnings)
+                else:
+                    yield Prediction(example=each.example, error=str(result))
 
     def evaluate(
         self,
         examples: Iterable[Example | Invalid],
         *,
-        executor: Executor = "neural",
+        executor: str | Executor = "neural",
         parser: QuestionParser | None = None,
         batch_size: int = 64,
     ) -> Scores:
@@ -109,7 +178,7 @@ class Model(ModelParts):
         text: str | Program | None = None,
         *,
         scene: str | Path | None = None,
-        executor: Executor = "neural",
+        executor: str | Executor = "neural",
         parser: QuestionParser | None = None,
     ) -> Answer:
         """Answer one question, and keep every step.
@@ -118,53 +187,50 @@ class Model(ModelParts):
             image: A file, a Pillow image, or ``(row, column, 3)`` bytes.
             text: A question or a program. A model with a routine takes none.
             scene: A file with the image's true scene, to compare each step with.
-            executor: The network, or the symbolic executor on the objects that the model sees.
+            executor: As for `predict`.
             parser: To use in place of the model's own.
         """
         self._stop_training()
-        return ask(self, image, text, scene, _checked(executor), parser)
+        chosen, preprocessor = self._executor(executor), self.preprocessor
+        example = image_example(preprocessor, image, scene)
+        picture = example.open_image()
+        example, warnings = with_question(preprocessor, example, text, parser or self.parser)
+        batch = self.encode([example])
+        layout = token_layout(batch, picture.width / picture.height)
+        warnings += image_warnings(preprocessor, picture, layout)
+        return Inspection(batch, layout, warnings).answer(chosen)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
         """Each step's output, read-out and attention on one example."""
-        self._stop_training()
-        batch = self.batch([example])
-        return self.network.trace(batch.encoded(self.encoder), batch.programs)[0]
+        batch = self.encode([example])
+        return self.network.trace(batch.inputs, batch.programs)[0]
 
-    def save(self, folder: str | Path) -> None:
-        """Write a checkpoint for `load`, into a new or empty folder."""
-        parts = {name: part.state_dict() for name, part in self.named_children()}
-        write_checkpoint(Path(folder), {"model": plain(self.spec)}, parts)
+    def save(self, folder: str | Path, *, copy_pretrained: bool = False) -> None:
+        """Write a checkpoint for `load`, and a model card, into a new or empty folder.
+
+        Frozen pretrained weights are only named, unless ``copy_pretrained`` is set.
+        """
+        parts = dict(self.named_children())
+        write_checkpoint(
+            expanded(folder),
+            {"model": plain(self.spec), "training": self.training_record},
+            {name: each.state_dict() for name, each in parts.items()} if copy_pretrained else parts,
+            card=model_card(Path(folder).name, self.spec, parts, self.training_record),
+        )
+
+    def batch(self, examples: Sequence[Example]) -> Batch:
+        """The examples as padded tensors, on the model's device."""
+        return collate(list(map(self.preprocessor, examples))).to(self.device)
+
+    def encode(self, examples: Sequence[Example]) -> EncodedBatch:
+        """The examples as an `Executor` takes them. Each needs its program."""
+        self._stop_training()
+        return EncodedBatch(examples, self.preprocessor, self.encoder, self.network, self.device)
+
+    def _executor(self, executor: str | Executor) -> Executor:
+        return self._executors[executor]() if isinstance(executor, str) else executor
 
     def _stop_training(self) -> None:
         if any(part.training for part in self.children()):
             self.eval()
-
-    @torch.no_grad()
-    def _run_network(self, examples: Sequence[Example]) -> list[Prediction]:
-        batch = self.batch(examples)
-        with located(examples[0].place):
-            for program in batch.programs:
-                self.language.schema.answer_type(program)
-            logits = self.network(batch.encoded(self.encoder), batch.programs)
-            if not logits.isfinite().all():
-                raise RecordError("the network's output is not finite; are its numbers in range?")
-        answers = [
-            self.network.vocabulary.likeliest(row, self.language.schema.answer_type(program))
-            for row, program in zip(logits.tolist(), batch.programs, strict=True)
-        ]
-        return [Prediction(example=e, answer=a) for e, a in zip(examples, answers, strict=True)]
-
-    @torch.no_grad()
-    def _run_executor(self, examples: Sequence[Example]) -> list[Prediction]:
-        if not self.detects or examples[0].image is None:
-            return list(solve(examples, self.language, self.domain))
-        scenes = perceived_scenes(self.batch(examples).encoded(self.encoder), self.domain)
-        seen = [attrs.evolve(e, scene=scene) for e, scene in zip(examples, scenes, strict=True)]
-        return list(solve(seen, self.language, self.domain, lenient=True))
-
-
-def _checked(executor: Executor) -> Executor:
-    if executor not in (known := get_args(Executor)):
-        raise NeurosymError(f"{executor!r} is not an executor{suggestion(str(executor), known)}")
-    return executor

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import attrs
 
-from neurosym.data.answers import spell
-from neurosym.data.batching import Preprocessor
+from neurosym.data.answers import given_answer
 from neurosym.data.examples import Example, Invalid
 from neurosym.language.language import Language
 from neurosym.language.parsers import ParsedQuestion, QuestionParser
 from neurosym.language.program import Program
+from neurosym.model.preprocessing import Preprocessor
 from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 
@@ -19,6 +19,11 @@ from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 class ParsedExample(NamedTuple):
     example: Example | Invalid
     unknown_words: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        skipped = ", ".join(self.unknown_words)
+        return (f"the parser does not know, and so skipped: {skipped}",) if skipped else ()
 
 
 def parse_examples(
@@ -40,9 +45,9 @@ def parse_examples(
             results[index] = ParsedExample(Invalid(id=example.id, error=str(result)))
             continue
         program, unknown_words = result
-        answers = preprocessor.language.schema.types[program.result_type].values
+        declared = preprocessor.language.schema.types[program.result_type]
         category = example.category or preprocessor.domain.category(program)
-        answer = example.answer and spell(example.answer, answers)
+        answer = given_answer(example.answer, declared)
         example = attrs.evolve(example, program=program, answer=answer, category=category)
         results[index] = ParsedExample(example, unknown_words)
     return results

@@ -3,7 +3,7 @@
 import importlib.metadata
 import importlib.util
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,15 +12,21 @@ from neurosym.language.loading import read_language
 from neurosym.language.lowering import Lowering
 from neurosym.language.parsers import QuestionParser
 from neurosym.model.built_ins import BUILT_IN
-from neurosym.support.errors import NeurosymError
+from neurosym.support.conversion import Setting
+from neurosym.support.errors import NeurosymError, located
 from neurosym.support.registry import Registry
 from neurosym.support.resources import data_folder
+from neurosym.support.settings import declared_settings, require_known, resolve_settings
 
 if TYPE_CHECKING:
     from neurosym.data.domain import Domain
     from neurosym.engine.module import ModuleKind
     from neurosym.engine.structures import Structure
+    from neurosym.model.callback import Callback
     from neurosym.model.config import TrainConfig
+    from neurosym.model.executor import Executor
+    from neurosym.model.experiment import Experiment
+    from neurosym.model.readout import Readout
     from neurosym.model.task import Task
     from neurosym.nn.encoders import Encoder
 
@@ -43,16 +49,22 @@ class Registries:
         structures: Functions from programs to wirings.
         kinds: Module classes, built as ``Kind(spec, **settings)``.
         encoders: `Encoder` classes.
-        parsers: `QuestionParser` classes, built as ``Parser(language)``.
+        parsers: `QuestionParser` classes, built as ``Parser(language, **settings)``.
         domains: `Domain` classes.
+        presets: Functions from the domain's task, or "", to a `TrainConfig`.
+        tasks: `Task` classes, which a config's ``supervision`` names.
+        executors: `Executor` classes.
+        readouts: `Readout` classes, which a language's types name.
+        callbacks: `Callback` classes, for ``--callback``.
+        tables: `Experiment` objects, for ``neurosym reproduce``.
     """
 
     def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
-        self.languages = _files("language", "grammars", "*.toml")
-        self.libraries = _files("library", "modules", "*.toml")
-        self.routines = _files("routine", "programs", "*.routine")
-        self.models = _files("model", "models", "*")
-        self.lowerings = Registry[Lowering]("lowering")
+        self.languages: Registry[Path] = _files("language", "grammars", "*.toml")
+        self.libraries: Registry[Path] = _files("library", "modules", "*.toml")
+        self.routines: Registry[Path] = _files("routine", "programs", "*.routine")
+        self.models: Registry[Path] = _files("model", "models", "*")
+        self.lowerings: Registry[Lowering] = Registry("lowering")
         self.structures: Registry[Structure] = Registry("structure")
         self.kinds: Registry[ModuleKind] = Registry("module kind")
         self.encoders: Registry[Callable[..., Encoder]] = Registry("encoder")
@@ -60,6 +72,10 @@ class Registries:
         self.domains: Registry[Callable[..., Domain]] = Registry("domain")
         self.presets: Registry[Callable[[str], TrainConfig]] = Registry("preset")
         self.tasks: Registry[Callable[..., Task]] = Registry("task")
+        self.executors: Registry[Callable[[], Executor]] = Registry("executor")
+        self.readouts: Registry[Callable[..., Readout]] = Registry("read-out")
+        self.callbacks: Registry[Callable[..., Callback]] = Registry("callback")
+        self.tables: Registry[Experiment] = Registry("table")
         for registry, targets in BUILT_IN.items():
             for name, target in targets.items():
                 getattr(self, registry).add_lazily(name, f"neurosym.{target}")
@@ -73,6 +89,16 @@ def load_language(source: str | Path, *, registries: Registries | None = None) -
     """The language with this registered name, or with this ``.toml`` file."""
     registries = registries or Registries()
     return language_from(read_language(source, registries.languages), registries)
+
+
+def make_callbacks(
+    registries: Registries, names: Sequence[str], settings: Mapping[str, Setting]
+) -> list["Callback"]:
+    """Each gets those of the settings that it declares."""
+    kinds = [registries.callbacks[name] for name in names]
+    with located("--callback-settings"):
+        require_known(settings, {name for kind in kinds for name in declared_settings(kind)})
+        return [kind(**resolve_settings(kind, settings)) for kind in kinds]
 
 
 def language_from(spec: LanguageSpec, registries: Registries) -> Language:

@@ -1,50 +1,61 @@
-"""Answers from scenes, with no network."""
+"""Answers from scenes, with no network. Nothing here imports torch."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from neurosym.data.answers import spell
-from neurosym.data.domain import Domain
+from neurosym.data.domain import SymbolicSemantics
 from neurosym.data.examples import Example, Invalid, Prediction
-from neurosym.language.interpreter import execute
+from neurosym.language.interpreter import step_values
 from neurosym.language.language import Language
-from neurosym.support.errors import NeurosymError, RecordError, located
+from neurosym.language.program import Program
+from neurosym.support.errors import NeurosymError, RecordError
 
-if TYPE_CHECKING:
-    from torch import Tensor
+
+class ExactValues(NamedTuple):
+    """The steps' targets, up to the step that met the ``error`` if there is one."""
+
+    values: list[object]
+    error: RecordError | None = None
+
+
+def exact_values(
+    domain: SymbolicSemantics,
+    program: Program | None,
+    scene: object,
+    *,
+    guessing: bool = False,
+    replaced: Mapping[int, object] = {},
+) -> ExactValues:
+    if program is None or scene is None:
+        return ExactValues([], RecordError("the symbolic executor needs a program and a scene"))
+    semantics = {**domain.semantics, **domain.guesses} if guessing else domain.semantics
+    values: list[object] = []
+    try:
+        values.extend(map(domain.step_target, step_values(program, semantics, scene, replaced)))
+    except RecordError as error:
+        return ExactValues(values, error)
+    return ExactValues(values)
+
+
+def require_semantics(domain: SymbolicSemantics, language: Language) -> None:
+    if not domain.semantics:
+        raise NeurosymError(f"the domain of {language.name} has no symbolic semantics")
 
 
 def solve(
-    examples: Iterable[Example | Invalid],
-    language: Language,
-    domain: Domain,
-    *,
-    lenient: bool = False,
+    examples: Iterable[Example | Invalid], language: Language, domain: SymbolicSemantics
 ) -> Iterator[Prediction]:
-    """Answer each example from its scene, with the symbolic executor.
-
-    ``lenient`` is for perceived scenes, where a step with no value is the detector's mistake.
-    """
-    semantics = {**domain.semantics, **domain.guesses} if lenient else domain.semantics
-    if not domain.semantics:
-        raise NeurosymError(f"the domain of {language.name} has no symbolic semantics")
+    """Answer each example from its true scene."""
+    require_semantics(domain, language)
     for example in examples:
         if isinstance(example, Invalid):
             yield Prediction(example=example, error=example.error)
             continue
-        try:
-            with located(example.place):
-                if example.program is None or example.scene is None:
-                    raise RecordError("the symbolic executor needs a program and a scene")
-                result = execute(example.program, semantics, example.scene)[-1]
-        except RecordError as error:
+        values, error = exact_values(domain, example.program, example.scene)
+        if error:
+            error.places.insert(0, example.place)
             yield Prediction(example=example, error=str(error))
-        else:
+        elif example.program:
             answers = language.schema.types[example.program.result_type].values
-            yield Prediction(example=example, answer=spell(domain.step_target(result), answers))
-
-
-def perceived_scenes(inputs: "Mapping[str, Tensor]", domain: Domain) -> list[object]:
-    """A scene for each row of a detector's output."""
-    tokens, found = inputs["features"].float().cpu().numpy(), inputs["mask"].cpu().numpy()
-    return [domain.perceived_scene(each[mask]) for each, mask in zip(tokens, found, strict=True)]
+            yield Prediction(example=example, answer=spell(values[-1], answers))

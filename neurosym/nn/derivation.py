@@ -5,7 +5,7 @@ hole for each of its arguments and inputs. So any sequence of allowed choices is
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from neurosym.language.builder import MAX_DEPTH, ProgramBuilder
@@ -36,15 +36,18 @@ START = Turn(hole=0, parent=0)
 class Choices:
     """Every hole and choice of a language. Hole 0 is the answer's, and choice 0 stands for none.
 
-    ``words`` are the arguments on offer where a type leaves them open.
+    ``words`` are the arguments on offer where a type leaves them open. A program ends in a class,
+    or in a type among the ``results``.
     """
 
-    def __init__(self, schema: Schema, words: Iterable[str]) -> None:
+    def __init__(self, schema: Schema, words: Iterable[str], results: Container[str] = ()) -> None:
         self.schema = schema
         words = list(words)
         outputs = {name: each.output for name, each in schema.operations.items()}
         answering = [
-            name for name, out in outputs.items() if schema.types[out].readout == CLASS_READOUT
+            name
+            for name, out in outputs.items()
+            if schema.types[out].readout == CLASS_READOUT or out in results
         ]
         fillers = {Symbol("step", ""): answering or list(outputs)}
         for signature in schema.operations.values():

@@ -77,10 +77,11 @@ class CentreDetector(Detector):
         tokens = torch.cat([chances, self._position(regions, chances)], -1)
         return {"features": tokens * found[..., None], "mask": found, "regions": regions}
 
-    def loss(self, images: Tensor, regions: Tensor, tokens: Tensor) -> LossOutput:
+    def loss(self, images: Tensor, boxes: Tensor, tokens: Tensor) -> LossOutput:
         if tokens.shape[-1] != (size := sum(self._classes) + self._coordinates):
             cause = f"the detector's classes and coordinates make tokens of {size}"
             raise NeurosymError(f"{cause}, but the domain's have {tokens.shape[-1]} numbers")
+        regions = _regions(boxes)
         pixels, present = _centred(images), regions[..., 2] > 0
         truth, positions = tokens.split_with_sizes([sum(self._classes), self._coordinates], -1)
         heat, cells = self.locate(pixels)
@@ -186,6 +187,11 @@ def _block(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Module
 def _centred(images: Tensor) -> Tensor:
     pixels = rearrange(images, "batch row column channel -> batch channel row column")
     return pixels.float().sub_(112).div_(48)
+
+
+def _regions(boxes: Tensor) -> Tensor:
+    left, top, right, bottom = boxes.unbind(-1)
+    return torch.stack([left + right, top + bottom, right - left], -1) / 2
 
 
 def _cell_centres(maps: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,13 +2,14 @@
 
 import abc
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import torch
 from einops import rearrange
 from torch import Tensor, nn
 
 from neurosym.nn.loss import LossOutput
+from neurosym.nn.pretrained import mark_pretrained
 from neurosym.support.bounds import require_positive
 from neurosym.support.errors import NeurosymError
 from neurosym.support.extras import import_extra
@@ -27,10 +28,14 @@ class Encoder(nn.Module):
     provenance: str | None = None
 
     def fetch_weights(self) -> None:
-        """Load any pretrained weights. Called before training, and never for a checkpoint."""
+        """Load any pretrained weights: before training, and if a checkpoint only names them."""
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         return inputs
+
+    if TYPE_CHECKING:
+
+        def __call__(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]: ...
 
 
 class StoredFeatures(Encoder):
@@ -50,14 +55,15 @@ class Detector(Encoder, abc.ABC):
 
     @abc.abstractmethod
     def detect(self, images: Tensor) -> Mapping[str, Tensor]:
-        """``"features"``, ``"mask"`` and ``"regions"``, each ``(batch, object, ...)``.
+        """``"features"``, ``"mask"`` and ``"boxes"``, each ``(batch, object, ...)``.
 
-        The objects that were found come first. Regions are as in `Domain.object_regions`.
+        The objects that were found come first. A box is left, top, right and bottom, as fractions
+        of the image. For round objects, ``"regions"`` as in `Domain.object_regions` will do.
         """
 
-    @abc.abstractmethod
-    def loss(self, images: Tensor, regions: Tensor, tokens: Tensor) -> LossOutput:
-        """How well it finds these true objects, which are padded with zeros."""
+    def loss(self, images: Tensor, boxes: Tensor, tokens: Tensor) -> LossOutput:
+        """How well it finds these true objects, which are padded with zeros. Optional."""
+        raise NeurosymError(f"the detector {type(self).__name__} has no loss, so it cannot learn")
 
 
 class SmallCNN(Encoder):
@@ -108,7 +114,8 @@ class FrozenBackbone(Encoder):
 
     def fetch_weights(self) -> None:
         if self._pretrained:
-            self.backbone, _ = _timm_model(self._name, pretrained=True)
+            backbone, _ = _timm_model(self._name, pretrained=True)
+            self.backbone = mark_pretrained(backbone, f"timm/{self._name}")
 
     def load_weights(self, weights: Mapping[str, Tensor]) -> None:
         """In place of `fetch_weights`: take the state dict of the whole timm model."""

@@ -1,4 +1,4 @@
-"""What every trainable part reports about a batch."""
+"""What everything that learns reports about a batch."""
 
 from typing import NamedTuple
 
@@ -6,5 +6,7 @@ from torch import Tensor
 
 
 class LossOutput(NamedTuple):
+    """Two scalars, each a mean over the batch. The accuracy is only logged."""
+
     loss: Tensor
     accuracy: Tensor

@@ -1,10 +1,12 @@
 """A question parser: LSTMs with attention, which can choose only what the signatures allow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from neurosym.language.language import Language
@@ -13,7 +15,7 @@ from neurosym.language.program import Program
 from neurosym.nn.derivation import Choices, Derivation
 from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_positive, require_within
-from neurosym.support.errors import RecordError
+from neurosym.support.errors import NeurosymError, RecordError
 
 MAX_WORDS = 500
 _SHARPNESS = 0.35  # an LSTM's states are small, so the usual scale would blur attention
@@ -32,6 +34,7 @@ class SequenceParser(nn.Module):
     Args:
         words: The words of questions that it knows. It skips any other.
         arguments: The arguments that it can write where a type leaves them open.
+        results: The types that its programs may end in, besides those that are read as a class.
     """
 
     allowed: Tensor
@@ -42,6 +45,7 @@ class SequenceParser(nn.Module):
         *,
         words: tuple[str, ...] = (),
         arguments: tuple[str, ...] = (),
+        results: tuple[str, ...] = (),
         width: int = 128,
         dropout: float = 0.1,
     ) -> None:
@@ -49,7 +53,7 @@ class SequenceParser(nn.Module):
         require_positive(width=width)
         require_within("dropout", dropout, 0, 1)
         self._word_ids = {word: index for index, word in enumerate(words, 1)}  # 0 is padding
-        self._choices = choices = Choices(language.schema, arguments)
+        self._choices = choices = Choices(language.schema, arguments, results)
         allowed = torch.zeros(len(choices.holes), len(choices.symbols), dtype=torch.bool)
         for hole, options in enumerate(choices.allowed):
             allowed[hole, options] = True
@@ -77,13 +81,13 @@ class SequenceParser(nn.Module):
             return known
         raise RecordError("the parser knows none of the question's words")
 
-    def choice_ids(self, program: Program) -> list[tuple[int, int, int]]:
-        """For each turn: the hole, the choice that opened it, and the one that fills it."""
-        return [(*turn, choice) for turn, choice in self._choices.of(program)]
+    def encode(self, question: str, program: Program) -> dict[str, NDArray[np.int64]]:
+        """A turn is the hole, the choice that opened it, and the one that fills it."""
+        turns = [(*turn, choice) for turn, choice in self._choices.of(program)]
+        return {"words": np.array(self.word_ids(question)), "turns": np.array(turns)}
 
-    def loss(self, words: Tensor, turns: Tensor) -> LossOutput:
-        """From `word_ids` and `choice_ids`, padded with zeros."""
-        holes, parents, choices = turns.unbind(-1)
+    def loss(self, batch: Mapping[str, Tensor]) -> LossOutput:
+        words, (holes, parents, choices) = batch["words"], batch["turns"].unbind(-1)
         previous = F.pad(choices[:, :-1], (1, 0))
         with torch.autocast("cpu", enabled=False):  # many CPUs have no half-precision LSTM
             logits, _ = self._logits(self._encode(words), holes, parents, previous, (None, None))
@@ -93,6 +97,10 @@ class SequenceParser(nn.Module):
 
     @torch.no_grad()
     def parse(self, questions: Sequence[str]) -> list[ParsedQuestion]:
+        if not self._word_ids:
+            raise NeurosymError(
+                "the sequence parser has to be trained, with the preset clevr-parser"
+            )
         device = self.allowed.device
         rows = [torch.tensor(self.word_ids(each)) for each in questions]
         question = self._encode(nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device))

@@ -95,8 +95,8 @@ class TransformerModule(Shortcuts):
         feed_forward: The feed-forward block's width; 0 means twice ``width``.
         init_scale: Scales what an untrained layer adds to a token. With little, the features
             survive a long program, and a loss on the answer alone reaches its first steps.
-        drift_penalty: Under step supervision, the weight of a loss on the squared distance from
-            the starting workspace. A module then leaves its result and no trace of itself, so
+        drift_penalty: The weight of a loss on the squared distance from the
+            starting workspace. A module then leaves its result and no trace of itself, so
             another can read its output even if the two never met in training.
     """
 

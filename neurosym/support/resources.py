@@ -1,6 +1,7 @@
 """Where grammars, libraries and programs are found: by a registered name, or by path."""
 
 import os
+import re
 from pathlib import Path
 
 from neurosym.support.errors import NeurosymError, suggestion
@@ -18,6 +19,12 @@ def data_folder(name: str) -> Path:
 def expanded(path: str | Path) -> Path:
     """Unlike `Path.expanduser`, it leaves the name of an unknown user as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def hub_address(source: str | Path) -> str:
+    """What follows ``hf://``, or else nothing. A `Path` has kept only one of the slashes."""
+    found = re.fullmatch(r"hf:/+(.+)", str(source).replace("\\", "/"))
+    return found[1] if found else ""
 
 
 def find(known: Registry[Path], source: str | Path, beside: Path | None = None) -> Path:

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import attrs
 
-from neurosym.data.batching import Preprocess, Preprocessor
+from neurosym.data.batching import Preprocess
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.data.modality import Need
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.model.config import TrainConfig
 from neurosym.model.model import Model
+from neurosym.model.preprocessing import Preprocessor
 from neurosym.model.task import Task
 from neurosym.support.errors import NeurosymError, RecordError, first_few, plural
 from neurosym.support.progress import progress_bar
@@ -28,6 +28,10 @@ class Files:
     train: Sequence[Example | Invalid]
     validation: Sequence[Example | Invalid] | None
 
+    @property
+    def examples(self) -> list[Example]:
+        return [each for each in self.train if isinstance(each, Example)]
+
 
 @attrs.frozen(kw_only=True)
 class TrainingData:
@@ -39,10 +43,10 @@ class TrainingData:
 
 
 def read_files(
-    config: TrainConfig, preprocessor: Preprocessor, needs: Collection[Need]
+    config: TrainConfig, preprocessor: Preprocessor, needs: Collection[str]
 ) -> Files | None:
     """The examples of the files that a config names, or None if it names none."""
-    domain, language = preprocessor.domain, preprocessor.language
+    domain = preprocessor.domain
     train = Sources(
         questions=config.questions,
         scenes=config.scenes,
@@ -66,10 +70,9 @@ def read_files(
             "a curriculum is of generated examples; with files, give --no-curriculum"
         )
 
-    def read(sources: Sources, needs: Collection[Need]) -> list[Example | Invalid]:
-        used = preprocessor.modality.select(sources, domain, needs)
+    def read(sources: Sources, needs: Collection[str]) -> list[Example | Invalid]:
         with progress_bar() as bar:
-            return list(bar.track(domain.read(used, language), description="reading"))
+            return list(bar.track(preprocessor.read(sources, needs), description="reading"))
 
     if (
         (validation != Sources() or config.validation_features)
@@ -124,7 +127,7 @@ def _fingerprint(examples: Iterable[Example]) -> str:
 def _usable(
     records: Iterable[Example | Invalid],
     preprocess: Preprocess,
-    needs: Collection[Need],
+    needs: Collection[str],
     skip_invalid: bool,
 ) -> list[Example]:
     usable, errors = [], []

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 import torch
 from torch import nn
 
+from neurosym.nn.pretrained import marked
 from neurosym.support.errors import NeurosymError
 from neurosym.training.transfer import Inheritance, corner
 
@@ -45,6 +46,8 @@ def start_training(model: nn.Module) -> None:
         weights = list(module.parameters(recurse=False))
         if weights and not any(weight.requires_grad for weight in weights):
             module.training = False
+    for pretrained, _ in marked(model).values():
+        pretrained.train(any(weight.requires_grad for weight in pretrained.parameters()))
 
 
 def _matching(pattern: str, names: Sequence[str], inheritance: Inheritance) -> list[str]:

@@ -5,7 +5,7 @@ import math
 import signal
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 
 import torch
@@ -13,8 +13,8 @@ from torch import Tensor
 
 from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
+from neurosym.model.callback import Callback, RunState
 from neurosym.model.devices import cpu_threads
-from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.support.chunks import chunks
 from neurosym.support.errors import Interrupted, NeurosymError
@@ -35,7 +35,8 @@ class Loop:
 
     def __init__(
         self,
-        model: Model,
+        state: RunState,
+        callbacks: Sequence[Callback],
         task: Task,
         description: Mapping[str, object],
         trainer: Trainer,
@@ -44,18 +45,25 @@ class Loop:
         run: Run,
         processes: DistributedContext,
     ) -> None:
-        self._parts, self._description = dict(model.named_children()), description
+        self._state, self._callbacks = state, callbacks if processes.is_main else ()
+        self._parts, self._description = dict(state.model.named_children()), description
         self._trainer, self._batches, self._recipe = trainer, batches, batches.recipe
         self._validation, self._run, self._processes = validation, run, processes
-        self._score = partial(task.validate, model)
+        self._score = partial(task.validate, state.model)
         self._recent: list[Tensor] = []
         self._started = self._saved_at = time.perf_counter()
         self._waited = 0.0
 
     def fit(self) -> None:
         self._restore()
-        with cpu_threads(self._recipe.threads), settled_heap(), deferred_signals() as request:
+        with ExitStack() as stack:
+            stack.enter_context(cpu_threads(self._recipe.threads))
+            stack.enter_context(settled_heap())
+            request = stack.enter_context(deferred_signals())
             self._run.begin()
+            for callback in self._callbacks:
+                callback.on_start(self._state)
+                stack.callback(callback.on_end, self._state)
             if self._run.score_pending and self._validates(self._run.step):
                 self._validate(self._run.step, request)
             self._train(request)
@@ -73,21 +81,28 @@ class Loop:
                 self._recent.append(self._trainer.train_step(batches, step - 1))
                 bar.advance(task)
 
+                self._state.step = step
                 overdue = time.perf_counter() - self._saved_at >= 60 * recipe.save_minutes
-                stopping, overdue_anywhere = self._processes.all_reduce(request.number, overdue)
-                saving = stopping or overdue_anywhere or self._validates(step)
-                if saving or step % recipe.log_every == 0:
-                    bar.update(task, description=(summary := self._log(step)))
-                if saving:
+                signalled, overdue_anywhere = self._processes.all_reduce(request.number, overdue)
+                saving = signalled or overdue_anywhere or self._validates(step)
+                if not (saving or step % recipe.log_every == 0):
+                    continue
+                bar.update(task, description=(summary := self._log(step)))
+                if saving or self._stopped():
                     self._save(step)
-                if stopping:
+                if signalled:
                     raise self._interruption(request)
-                if self._validates(step):
+                if self._validates(step) or self._stopped():
                     accuracy = self._validate(step, request)
-                    logger.info(
-                        f"step {step}/{recipe.steps}: {summary}, on validation {accuracy:.1%}"
-                    )
-                    start_training(self._trainer.parts)
+                    progress = f"step {step}/{recipe.steps}"
+                    logger.info(f"{progress}: {summary}, on validation {accuracy:.1%}")
+                if self._stopped():
+                    logger.info(f"stopped by a callback at step {step}")
+                    return
+                start_training(self._trainer.parts)  # validation or a callback may have left it
+
+    def _stopped(self) -> bool:
+        return any(self._processes.all_reduce(self._state.stopping))
 
     def _validates(self, step: int) -> bool:
         return step % self._recipe.validate_every == 0 or step == self._recipe.steps
@@ -105,25 +120,27 @@ class Loop:
         self._recent.clear()
         if not math.isfinite(loss):
             raise self._divergence(f"the loss is {loss} by step {step}")
-        self._run.log(
-            step,
-            loss=loss,
-            accuracy=accuracy,
-            learning_rate=self._recipe.rate_at(step - 1),
-            seconds=time.perf_counter() - self._started,
-            seconds_waiting=self._waited,
-        )
+        metrics = {
+            "loss": loss,
+            "accuracy": accuracy,
+            "learning_rate": self._recipe.rate_at(step - 1),
+            "seconds": time.perf_counter() - self._started,
+            "seconds_waiting": self._waited,
+        }
+        self._run.log(step, **metrics)
+        for callback in self._callbacks:
+            callback.on_log(self._state, metrics)
         return f"loss {loss:.4f}, accuracy {accuracy:.1%}"
 
     def _save(self, step: int) -> None:
         weights = self._trainer.parts.parameters()
         if not torch.stack([each.isfinite().all() for each in weights]).all():
             raise self._divergence(f"a weight is not finite after step {step}")
-        tensors = {name: part.state_dict() for name, part in self._parts.items()}
-        self._run.save(
-            step, self._description, tensors | {"optimizer": self._trainer.optimizer.tensors()}
-        )
+        optimizer = {"optimizer": self._trainer.optimizer.tensors()}
+        self._run.save(step, self._description, {**self._parts, **optimizer})
         self._saved_at = time.perf_counter()
+        for callback in self._callbacks:
+            callback.on_save(self._state, self._run.last_checkpoint().folder)
 
     def _validate(self, step: int, request: Request) -> float:
         """It comes after the save, so that a signal need not wait for it."""
@@ -139,6 +156,8 @@ class Loop:
             raise self._interruption(request)
         accuracy = Tally(*map(round, counts)).accuracy
         self._run.score(step, accuracy)
+        for callback in self._callbacks:
+            callback.on_validation(self._state, accuracy)
         return accuracy
 
     def _interruption(self, request: Request) -> Interrupted:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import attrs
-from torch import Tensor
+from torch import Tensor, nn
 
 from neurosym.model.checkpoint import Checkpoint, write_checkpoint
 from neurosym.model.run_folder import POINTERS, Pointers, Saved, read_pointers
@@ -57,7 +57,7 @@ class Run:
         self,
         step: int,
         description: Mapping[str, object],
-        parts: Mapping[str, Mapping[str, Tensor]],
+        parts: Mapping[str, nn.Module | Mapping[str, Tensor]],
     ) -> None:
         saved = Saved(step=step)
         if self._writes:

@@ -8,11 +8,13 @@ from pathlib import Path
 import attrs
 import torch
 
+from neurosym.model.building import make_part
+from neurosym.model.callback import Callback, RunState
 from neurosym.model.config import TrainConfig
 from neurosym.model.loading import load
 from neurosym.model.model import Model
-from neurosym.model.parts import ModelSpec
 from neurosym.model.registries import Registries
+from neurosym.model.spec import ModelSpec
 from neurosym.support.conversion import convert, plain
 from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.writing import DRAFTS, require_vacant
@@ -38,6 +40,7 @@ def train(
     resume: bool = False,
     device: str | torch.device | None = None,
     registries: Registries | None = None,
+    callbacks: Sequence[Callback] = (),
 ) -> Model:
     """Train a model, and return its best checkpoint.
 
@@ -50,23 +53,28 @@ def train(
         resume: Go on from the run's last checkpoint, if it has one.
         device: By default CUDA, then MPS, then the CPU.
         registries: Where the config's names are looked up.
+        callbacks: Told of each log line, save and validation. Any of them can stop the run.
     """
     registries = registries or Registries()
     with distributed_context(device) as processes:
         run = _open_run(Path(out), config, resume, processes)
-        _prepare_loop(config, run, processes, registries).fit()
+        _prepare_loop(config, run, processes, registries, callbacks).fit()
         processes.barrier()
     return load(run.folder, device=processes.device, registries=registries)
 
 
 def _prepare_loop(
-    config: TrainConfig, run: Run, processes: DistributedContext, registries: Registries
+    config: TrainConfig,
+    run: Run,
+    processes: DistributedContext,
+    registries: Registries,
+    callbacks: Sequence[Callback],
 ) -> Loop:
     initial = None
     if config.init_from:
         initial = load(config.init_from, device="cpu", registries=registries)
     torch.manual_seed(config.seed)
-    task = registries.tasks[config.supervision]()
+    task, _ = make_part(registries.tasks, config.supervision, config.supervision_settings)
     model, data = set_up(config, task, initial, registries)
     preprocess = task.preprocessor(model)
     batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)
@@ -74,10 +82,15 @@ def _prepare_loop(
     inheritance = Inheritance()
     if run.step:
         _require_same_setup(run, model, data)
-    elif not keeps_network(task):
+    # A resumed run has its weights in its checkpoint, unless that only names them.
+    named = not run.step or "encoder" in run.last_checkpoint().pretrained
+    if named and not keeps_network(task):
         model.encoder.fetch_weights()
     if initial and not keeps_network(task):
         inheritance = _inherit(initial, model, config)
+    for name, part in model.named_children():
+        if name not in task.trains:
+            part.requires_grad_(False).eval()
     model.to(processes.device).network.recompute = config.recompute
     objective = Objective(task, model)
     frozen = Frozen(objective.parts, config.freeze, inheritance)
@@ -89,7 +102,10 @@ def _prepare_loop(
     logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{others}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
     trainer = Trainer(objective, config, frozen, processes)
-    return Loop(model, task, description, trainer, batches, data.validation, run, processes)
+    state = RunState(folder=run.folder, config=config, model=model, step=run.step)
+    return Loop(
+        state, callbacks, task, description, trainer, batches, data.validation, run, processes
+    )
 
 
 def _open_run(

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from neurosym.data.batching import Batch
+from neurosym.engine.network import collected_penalties
 from neurosym.model.config import Recipe
 from neurosym.model.model import Model
 from neurosym.model.task import Task
@@ -20,7 +21,10 @@ from neurosym.training.optimizer import Optimizer
 
 
 class Objective(nn.Module):
-    """Calling it gives a task's loss. ``parts`` are those of the model that the task trains."""
+    """Calling it gives a task's loss, with the modules' penalties.
+
+    ``parts`` are those of the model that the task trains.
+    """
 
     def __init__(self, task: Task, model: Model) -> None:
         super().__init__()
@@ -30,8 +34,11 @@ class Objective(nn.Module):
         self._anchor = nn.Parameter(torch.zeros((), device=model.device))
 
     def forward(self, batch: Batch) -> LossOutput:
-        loss, accuracy = self._loss(batch)
-        return LossOutput(loss.float() + 0 * self._anchor, accuracy)
+        with collected_penalties() as penalties:
+            loss, accuracy = self._loss(batch)
+        if penalties:
+            loss = loss + torch.stack(penalties).sum() / len(batch.programs)
+        return LossOutput(loss.float() + 0 * self._anchor, accuracy.float())
 
 
 class Trainer:

@@ -99,7 +99,7 @@ def test_an_empty_scene_of_another_image_is_compared_with_a_warning(cli, shot, t
 
 def test_a_misspelt_executor_is_refused(shipped, shot):
     with pytest.raises(ns.NeurosymError, match="did you mean neural"):
-        shipped.ask(shot.image, PROGRAM, executor="Neural")
+        shipped.ask(shot.image, PROGRAM, executor="nueral")
 
 
 def test_unknown_words_are_named(cli, shot):

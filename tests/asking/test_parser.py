@@ -32,7 +32,7 @@ def test_even_an_untrained_parser_writes_only_well_typed_programs(language, seed
     parser = kind(language, words=WORDS, arguments=("dog", "on"), width=8).eval()
     ((program, _), _) = parser.parse([" ".join(words), "how many " * 9])
     assert language.parse(str(program)) == program == parser.parse([" ".join(words)])[0].program
-    language.schema.answer_type(program)
+    assert language.schema.types[program.result_type].readout == "class"
 
 
 def test_it_learns_from_any_file_of_questions_with_programs(cli, tiny_run, tmp_path):

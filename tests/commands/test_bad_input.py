@@ -138,7 +138,7 @@ def flip_a_bit(data):
         ("network.safetensors", flip_a_bit, "corrupt or cut short"),
         ("checkpoint.json", lambda data: data[:100], "not valid JSON"),
         ("checkpoint.json", lambda data: b"[]", "no format_version"),
-        ("checkpoint.json", lambda data: data.replace(b'version": 1', b'version": 9'), "upgrade"),
+        ("checkpoint.json", lambda data: data.replace(b'version": ', b'version": 9'), "upgrade"),
         ("checkpoint.json", lambda data: data.replace(b'"width": 16', b'"width": 8'), "do not fit"),
         (
             "checkpoint.json",

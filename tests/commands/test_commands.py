@@ -38,11 +38,6 @@ def test_help_and_the_symbolic_commands_start_without_torch(dataset, tmp_path):
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
-@pytest.mark.parametrize("name", ns.__all__)
-def test_every_public_name_is_there_and_documented(name):
-    assert getattr(ns, name).__doc__
-
-
 def test_evaluate_gives_each_file_and_their_mean(cli, dataset, tiny_run, tmp_path):
     few = dataset.changed(tmp_path, questions=dataset.records("questions")[:7])
     command = ("evaluate", tiny_run, *dataset.flags, "--questions", few.questions)

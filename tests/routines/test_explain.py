@@ -9,7 +9,7 @@ from PIL import Image
 
 import neurosym as ns
 from neurosym.explain.saliency import draw
-from neurosym.model.attribution import explain
+from neurosym.model import attribution
 
 # For each candidate, one look at its 3 x 2 tiles.
 LOOK_AND_CHOOSE = """
@@ -20,6 +20,10 @@ repeat candidates as c {
 }
 choose(evidence)
 """
+
+
+def explain(model, example, **options):
+    return attribution.explain(model.encode([example]), **options)
 
 
 @pytest.fixture(scope="module")

@@ -101,4 +101,4 @@ def test_steps_are_supervised_on_a_stored_grid(cli, dataset, store, tiny_flags, 
         tmp_path / "b",
         expect=2,
     )
-    assert "step supervision needs" in result.err
+    assert "need an encoder that gives a grid" in result.err

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from neurosym.data.answers import spell
+from neurosym.data.answers import given_answer
 from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.formats.records import Record, as_record, lookup, read_records
 from neurosym.data.formats.steps import write_steps
@@ -36,14 +36,13 @@ def read_questions(
                 if sources.wants_program(given=bool(lookup(record, "program")), text=question):
                     program = read_program(record, language)
                     category = category_of(program)
-                answer = lookup(record, "answer")
-                answers = language.schema.types[program.result_type].values if program else ()
+                result = language.schema.types[program.result_type] if program else None
                 example = Example(
                     id=identifier,
                     place=place,
                     question=question if isinstance(question, str) else None,
                     program=program,
-                    answer=None if answer is None else spell(answer, answers) or None,
+                    answer=given_answer(lookup(record, "answer"), result),
                     category=category if program else "",
                 )
                 if visuals:

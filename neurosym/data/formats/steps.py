@@ -1,4 +1,4 @@
-"""Programs as JSON: a list of steps that name their inputs by position."""
+"""Programs as JSON steps. An input is a position, or ``{"step": 2, "field": "left"}``."""
 
 from neurosym.data.formats.records import as_int, as_list, as_record, lookup
 from neurosym.language.builder import ProgramBuilder
@@ -21,7 +21,7 @@ def write_steps(program: Program) -> list[dict[str, object]]:
     return [
         {
             "function": step.operation,
-            "inputs": [source.step for source in step.inputs],
+            "inputs": [ref.step if ref.field is None else ref._asdict() for ref in step.inputs],
             "value_inputs": list(step.arguments),
         }
         for step in program.steps
@@ -38,6 +38,13 @@ def _add_step(value: object, builder: ProgramBuilder) -> None:
     sources = [] if inputs is None else as_list(inputs, "inputs")
     builder.call(
         operation,
-        *[Ref(as_int(source, "inputs")) for source in sources],
+        *map(_read_input, sources),
         arguments=[str(argument) for argument in as_list(arguments, "value_inputs")],
     )
+
+
+def _read_input(source: object) -> Ref:
+    if not isinstance(source, dict):
+        return Ref(as_int(source, "inputs"))
+    field = lookup(source, "field")
+    return Ref(as_int(lookup(source, "step"), "inputs"), None if field is None else str(field))

@@ -2,11 +2,12 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from neurosym.data.domain import Domain, Split
 from neurosym.data.examples import Arrays, Example, Sources
@@ -20,9 +21,11 @@ from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene
 from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
 from neurosym.domains.clevr.tokens import object_regions, object_tokens, scene_from_tokens
+from neurosym.domains.clevr.warnings import image_warnings, question_warnings
 from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.language.signatures import Schema
 from neurosym.support.bounds import require_positive
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, RecordError, suggestion
@@ -72,6 +75,12 @@ class Clevr(Domain):
 
     def object_names(self, scene: object) -> Sequence[str]:
         return [" ".join(each.attributes) for each in _scene(scene).objects]
+
+    def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
+        return question_warnings(question, program, schema)
+
+    def image_warnings(self, image: Image.Image) -> Iterable[str]:
+        return image_warnings(image)
 
     def category(self, program: Program) -> str:
         return question_type(program)

@@ -23,7 +23,7 @@ from neurosym.domains.gqa.scene import SceneGraph
 from neurosym.domains.gqa.scene_records import read_scene, write_scene
 from neurosym.domains.gqa.semantics import SEMANTICS
 from neurosym.domains.gqa.supervision import step_values
-from neurosym.domains.gqa.tokens import object_regions, object_tokens
+from neurosym.domains.gqa.tokens import object_boxes, object_tokens
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.bounds import require_positive
@@ -77,7 +77,11 @@ class Gqa(Domain):
         return step_values(program, _scene(scene))
 
     def object_regions(self, scene: object) -> NDArray[np.float32]:
-        return object_regions(_scene(scene))
+        left, top, right, bottom = self.object_boxes(scene).T
+        return np.stack([(left + right) / 2, (top + bottom) / 2, (right - left) / 2], 1)
+
+    def object_boxes(self, scene: object) -> NDArray[np.float32]:
+        return object_boxes(_scene(scene))
 
     def object_names(self, scene: object) -> Sequence[str]:
         return [*(each.name for each in _scene(scene).objects), "the whole scene"]

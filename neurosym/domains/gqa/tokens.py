@@ -48,13 +48,14 @@ def object_tokens(scene: SceneGraph) -> NDArray[np.float32]:
     return tokens
 
 
-def object_regions(scene: SceneGraph) -> NDArray[np.float32]:
-    regions = np.zeros((max(1, len(scene.objects)), 3), np.float32)
+def object_boxes(scene: SceneGraph) -> NDArray[np.float32]:
+    boxes = np.zeros((max(1, len(scene.objects)), 4), np.float32)
     for index, each in enumerate(scene.objects):
         if (extent := scene.extent(index)) is None:
             raise RecordError(f"its scene lacks a size, or a box for object {each.id}")
-        regions[index] = *extent[:2], extent[2] / 2
-    return regions
+        x, y, width, height = extent
+        boxes[index] = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    return boxes
 
 
 def _numbered_edges(scene: SceneGraph) -> dict[tuple[int, str, int], int]:

@@ -6,11 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from neurosym.data.batching import Batch, Preprocess, Preprocessor, Row
+from neurosym.data.batching import Batch, Preprocess, Row
+from neurosym.data.boxes import scene_boxes
 from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
 from neurosym.data.transforms.augmentation import augmented
 from neurosym.model.model import Model
+from neurosym.model.preprocessing import Preprocessor
 from neurosym.model.task import Task
 from neurosym.nn.encoders import Detector
 from neurosym.nn.loss import LossOutput
@@ -28,7 +30,7 @@ class DetectorTask(Task):
 
     def loss(self, model: Model, batch: Batch) -> LossOutput:
         images, targets = batch.encoded(dict)["image"], batch.targets
-        return cast(Detector, model.encoder).loss(images, targets["regions"], targets["tokens"])
+        return cast(Detector, model.encoder).loss(images, targets["boxes"], targets["tokens"])
 
     def validate(self, model: Model, examples: Sequence[Example]) -> Tally:
         return model.evaluate(examples, executor="symbolic", batch_size=len(examples)).overall
@@ -40,6 +42,6 @@ def _image_and_objects(
     row = usual(example)
     with located(example.place):
         tokens = usual.domain.inputs(example, None)["features"]
-        targets = {"regions": usual.domain.object_regions(example.scene), "tokens": tokens}
+        boxes = scene_boxes(usual.domain, example.scene, usual.modality.aspect).numpy()
     inputs = {"image": augmented(np.asarray(row.inputs["image"]), rng)} if rng else row.inputs
-    return row._replace(inputs=inputs, targets=targets)
+    return row._replace(inputs=inputs, targets={"boxes": boxes, "tokens": tokens})

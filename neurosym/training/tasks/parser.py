@@ -1,5 +1,6 @@
 """A question parser learns from questions with their programs."""
 
+import copy
 from collections.abc import Sequence
 from functools import partial
 from typing import cast
@@ -13,7 +14,7 @@ from neurosym.language.program import Program
 from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
-from neurosym.nn.parser import SequenceParser
+from neurosym.nn.trainable_parser import TrainableParser
 from neurosym.support.errors import RecordError, located
 
 
@@ -22,24 +23,42 @@ class ParserTask(Task):
     needs = ()
 
     def preprocessor(self, model: Model) -> Preprocess:
-        return partial(_tokenized, cast(SequenceParser, model.parser))
+        # Workers get a copy that stays on the CPU.
+        return partial(_encoded, copy.deepcopy(_parser(model)))
 
     def loss(self, model: Model, batch: Batch) -> LossOutput:
-        parser = cast(SequenceParser, model.parser)
-        return parser.loss(batch.inputs["words"], batch.targets["turns"])
+        return _parser(model).loss(batch.targets)
 
     def validate(self, model: Model, examples: Sequence[Example]) -> Tally:
-        right, parser = 0, cast(SequenceParser, model.parser)
-        parsed = parser.eval().parse([example.question or "" for example in examples])
-        for example, (program, _) in zip(examples, parsed, strict=True):
-            if example.program and isinstance(program, Program):
-                right += parser.choice_ids(program) == parser.choice_ids(example.program)
+        parsed = _parser(model.eval()).parse([example.question or "" for example in examples])
+        programs = model.language.parse_all(each.program for each in parsed)
+        right = sum(
+            isinstance(program, Program) and _same_tree(program, example.program)
+            for program, example in zip(programs, examples, strict=True)
+        )
         return Tally(right, len(examples))
 
 
-def _tokenized(parser: SequenceParser, example: Example, rng: np.random.Generator | None) -> Row:
+def _parser(model: Model) -> TrainableParser:
+    return cast(TrainableParser, model.parser)
+
+
+def _encoded(parser: TrainableParser, example: Example, rng: np.random.Generator | None) -> Row:
     with located(example.place):
         if example.question is None or example.program is None:
             raise RecordError("a parser needs both its text and its program")
-        words, turns = parser.word_ids(example.question), parser.choice_ids(example.program)
-    return Row({"words": np.array(words)}, example.program, {"turns": np.array(turns)}, {})
+        return Row({}, example.program, parser.encode(example.question, example.program), {})
+
+
+def _same_tree(one: Program, other: Program | None) -> bool:
+    """Whether they differ only in their steps' order, and in steps that are shared or unread."""
+    numbers: dict[object, int] = {}
+
+    def number(program: Program) -> int:
+        made: list[int] = []
+        for step in program.steps:
+            inputs = tuple((made[source], field) for source, field in step.inputs)
+            made.append(numbers.setdefault((step.operation, step.arguments, inputs), len(numbers)))
+        return made[-1]
+
+    return other is not None and number(one) == number(other)

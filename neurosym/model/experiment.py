@@ -1,6 +1,6 @@
-"""The cells of a table, each one model's score on one test set, and how users select them."""
+"""What a table of results is: its cells, each one model's score on one test, and how users pick."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,10 +14,23 @@ from neurosym.support.conversion import Setting
 ModelSource: TypeAlias = TrainConfig | Path
 """A model to train, or one that is already trained."""
 
+Place: TypeAlias = tuple[str, str]
+"""A row and a column."""
+
+PUBLISHED = ", published"
+"""A row whose name is another's and this is shown right under that one."""
+
 
 @attrs.frozen(kw_only=True)
-class Test:
-    """A test set: generated, with ``changes`` to the domain's settings, or else read from files."""
+class Evaluation:
+    """What a cell is scored on.
+
+    Attributes:
+        size: How many examples to generate.
+        changes: To the settings of the model's domain, such as another ``task``.
+        files: Read in place of generated examples.
+        even_only: Keep only the files whose names end in an even number.
+    """
 
     size: int = 0
     changes: Mapping[str, Setting] = attrs.field(factory=dict, hash=False)
@@ -33,16 +46,18 @@ class Cell:
         pretraining: The model starts from the weights that this ends with.
         detector: A model that reads scenes is tested on images, through this one's encoder.
         language: That of the table's questions, which a trained model has to know.
+        executor: The registered executor that answers the test.
         question_type: Score only the test's questions of this type.
     """
 
     row: str
     column: str
     model: ModelSource
-    test: Test
+    test: Evaluation
     pretraining: TrainConfig | None = None
     detector: ModelSource | None = None
     language: str | None = None
+    executor: str = "neural"
     question_type: str | None = None
 
 
@@ -53,7 +68,8 @@ class TableFlags:
     Attributes:
         models: The rows, in place of the table's own. The TMN tables have transformer,
             transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree and vector-nmn,
-            and take a library, ROW=LIBRARY or a trained model. MAREO's take routines.
+            and take a library, ROW=LIBRARY or a trained model. MAREO's take routines. All take
+            a preset.
         also: Such models, as well as the table's own.
         tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
             features, cogent or closure.
@@ -72,6 +88,7 @@ class TableFlags:
         features: With data, feature stores of the training, validation and test images, in that
             order. The last one given serves for the rest.
         even_only: Score only the even-numbered of svrt's images.
+        executor: A registered executor to test every row with.
     """
 
     models: tuple[str, ...] = ()
@@ -89,19 +106,32 @@ class TableFlags:
     tests: Path | None = None
     features: tuple[Path, ...] = ()
     even_only: bool = False
+    executor: str | None = None
 
 
 @attrs.frozen(kw_only=True)
 class Selection(TableFlags):
-    """The flags for one ``seed``. ``is_model`` tells whether a name is that of a trained model."""
+    """What the user asks of a table, for one seed.
+
+    Attributes:
+        seed: One of the ``seeds``.
+        find: Given a row's name and the domain's task or "", gives the trained model or the
+            preset of that name, or else None.
+    """
 
     seed: int
-    is_model: Callable[[str], bool]
+    find: Callable[[str, str], ModelSource | None]
 
     def chosen(self, usual: Iterable[str]) -> list[str]:
+        """The rows to measure, given the table's usual ones."""
         return [*(self.models or usual), *self.also]
 
+    def preset(self, name: str, task: str) -> TrainConfig | None:
+        found = self.find(name, task)
+        return found if isinstance(found, TrainConfig) else None
+
     def apply(self, config: TrainConfig) -> TrainConfig:
+        """A row's config with the seed and the sizes that the user asks for."""
         steps, batch_size = self.steps or config.steps, self.batch_size or config.batch_size
         return attrs.evolve(
             config.updated({"settings": self.settings}),
@@ -110,3 +140,28 @@ class Selection(TableFlags):
             batch_size=batch_size,
             validation_size=min(config.validation_size, steps * batch_size),
         )
+
+
+@attrs.frozen(kw_only=True)
+class Experiment:
+    """A table that `neurosym reproduce` can fill in.
+
+    Attributes:
+        title: What it shows.
+        corner: What its rows are.
+        cells: Its cells for a selection.
+        takes: The fields of a `Selection` that mean something to it, but not to every table.
+        means: Extra rows or columns, each the mean of some others, and shown only if all those are.
+        hidden: Columns that are measured only for a mean.
+        published: Others' percentages, in rows or columns that are named for their source.
+        caveat: Why ours are not comparable with those, unless they are from the user's data.
+    """
+
+    title: str
+    corner: str
+    cells: Callable[[Selection], Iterable[Cell]]
+    takes: tuple[str, ...] = ()
+    means: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
+    hidden: Sequence[str] = ()
+    published: Mapping[Place, float] = attrs.field(factory=dict)
+    caveat: str = ""

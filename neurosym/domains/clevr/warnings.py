@@ -1,6 +1,6 @@
-"""Signs that a question was misread or an image is not of the kind that a model knows."""
+"""Signs that a CLEVR question was misread, or that an image lacks what one may ask about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
@@ -14,12 +14,8 @@ _MISREAD = "the question may be misread: the program"
 _ASKING = {"what", "how", "which", "or"}
 
 
-def about_parse(
-    question: str, program: Program, unknown: Sequence[str], schema: Schema
-) -> Iterator[str]:
+def question_warnings(question: str, program: Program, schema: Schema) -> Iterator[str]:
     """A parser writes some program for any sentence, so these are worth a look."""
-    if unknown:
-        yield f"the parser does not know, and so skipped: {', '.join(unknown)}"
     words = split_words(question)
     taken = {name for each in schema.operations.values() for name in each.arguments}
     values = {value for name in taken for value in schema.types[name].values}
@@ -33,10 +29,6 @@ def about_parse(
         yield f"{_MISREAD} does not answer yes or no"
 
 
-def about_detection(picture: Image.Image, size: tuple[int, int], found: int) -> Iterator[str]:
-    if not found:
-        yield "no object was found in the image"
-    elif np.ptp(np.asarray(picture.resize((64, 64))), axis=2).max() < 2:
+def image_warnings(image: Image.Image) -> Iterator[str]:
+    if np.ptp(np.asarray(image.resize((64, 64))), axis=2).max() < 2:
         yield "the image is grey, so its objects' colours and materials cannot be told"
-    if not 0.8 < picture.width / picture.height * size[1] / size[0] < 1.25:
-        yield f"the image was stretched to {size[0]} x {size[1]}, which misleads if it is a crop"

@@ -1,0 +1,73 @@
+"""From an executor's results to predictions."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import attrs
+
+from neurosym.data.answers import spell
+from neurosym.data.examples import Example, Prediction
+from neurosym.explain.tokens import as_set
+from neurosym.model.executor import EncodedBatch, Execution, Executor
+from neurosym.support.errors import NeurosymError, RecordError, located, plural
+
+_OWN_NUMBERS = "objects are numbered as the model saw them; for the scene's numbers, give --scenes"
+
+
+def execute(
+    executor: Executor, batch: EncodedBatch, *, steps: bool
+) -> Sequence[Execution | RecordError]:
+    results = executor.run(batch, steps=steps)
+    if len(results) != len(batch.programs):
+        programs = plural(len(batch.programs), "program")
+        raise NeurosymError(f"the executor gave {len(results)} results for {programs}")
+    return results
+
+
+def predictions(
+    executor: Executor, batch: EncodedBatch, examples: Sequence[Example]
+) -> list[Prediction | RecordError]:
+    """``examples`` are those of the batch, with their answers."""
+    # Without a detector, an executor that reads scenes is given the true ones.
+    looks = batch.detected or not executor.reads_scenes
+    return [
+        result
+        if isinstance(result, RecordError)
+        else _prediction(batch, row, example, result, looks)
+        for row, (example, result) in enumerate(
+            zip(examples, execute(executor, batch, steps=False), strict=True)
+        )
+    ]
+
+
+def _prediction(
+    batch: EncodedBatch, row: int, example: Example, result: Execution, looks: bool
+) -> Prediction:
+    readouts, modality = batch.preprocessor.readouts, batch.preprocessor.modality
+    type_name, warnings = batch.programs[row].result_type, tuple(result.warnings)
+
+    def text(given: object) -> str:
+        value = readouts.parse(given, type_name) if readouts.of(type_name) else given
+        return spell(value, readouts.types[type_name].values)
+
+    with located(example.place):
+        answer = text(result.answer)
+        on_images = looks and modality.kind == "images" and not modality.reads_scene_of(example)
+        if on_images and readouts.over_objects(type_name):
+            if example.scene is None:
+                warnings += (_OWN_NUMBERS,)
+            else:
+                tokens = as_set(readouts.parse(result.answer, type_name))
+                answer = spell(_scene_objects(tokens, batch.tokens_by_object(row)))
+    with suppress(RecordError):  # an answer that stands for no value matches none
+        if example.answer is not None and (spelt := text(example.answer)) != example.answer:
+            example = attrs.evolve(example, answer=spelt)
+    return Prediction(
+        example=example, answer=answer, confidence=result.confidence, warnings=warnings
+    )
+
+
+def _scene_objects(tokens: frozenset[int], showing: Sequence[frozenset[int]]) -> frozenset[int]:
+    """A token that shows no object gets a number past the scene's own, and so counts as wrong."""
+    strays = range(len(showing), len(showing) + len(tokens.difference(*showing)))
+    return frozenset([*(index for index, each in enumerate(showing) if each & tokens), *strays])
