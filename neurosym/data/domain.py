@@ -27,6 +27,7 @@ from neurosym.support.errors import NeurosymError, RecordError, brief, located
 logger = logging.getLogger(__name__)
 
 Split: TypeAlias = Literal["train", "validation", "test"]
+"""Which part of the generated data is wanted."""
 
 
 class Scoring(Protocol):

@@ -14,6 +14,7 @@ from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError, RecordError, brief
 
 Arrays: TypeAlias = Mapping[str, NDArray[np.generic]]
+"""One example's inputs or targets by name, without a batch axis."""
 
 
 @attrs.frozen(kw_only=True)

@@ -9,6 +9,7 @@ from torch import Tensor
 from neurosym.support.errors import NeurosymError
 
 Value: TypeAlias = Tensor | tuple["Value", ...]
+"""What a module takes and returns: a tensor, or a NamedTuple of them."""
 
 
 def select(value: Value, field: str | None) -> Value:

@@ -12,6 +12,7 @@ from neurosym.language.program import Program
 from neurosym.support.writing import replacing_file
 
 StepValue: TypeAlias = str | int | frozenset[int] | None
+"""A class, an object's index, a set of such indices, or None for a step without a value."""
 
 
 @attrs.define(kw_only=True, eq=False, repr=False, slots=False)

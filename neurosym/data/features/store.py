@@ -22,7 +22,7 @@ class FeatureStore:
     """
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+        self.path: Path = Path(path)
         if not (self.path / MANIFEST).is_file():
             cause = f"is not a feature store (it has no {MANIFEST}); make one: neurosym features"
             raise NeurosymError(cause, at=path)
@@ -34,7 +34,7 @@ class FeatureStore:
                 "to finish it, run the same neurosym features command again",
                 at=path,
             )
-        self.provenance = self._manifest.provenance
+        self.provenance: str = self._manifest.provenance
 
     def __len__(self) -> int:
         return self._manifest.images

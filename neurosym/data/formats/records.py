@@ -13,6 +13,7 @@ from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 from neurosym.support.reading import open_text
 
 Record: TypeAlias = Mapping[str, object]
+"""One JSON object of a dataset's file, such as a question or a scene."""
 
 
 def read_records(
