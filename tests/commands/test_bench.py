@@ -1,22 +1,59 @@
 import json
+import time
 
 import pytest
 import torch
 import torch.nn.functional as F
 
+import neurosym as ns
 from neurosym.experiments import benchmark
 from neurosym.experiments.metering import Meter
 
 
-def test_the_figures_are_consistent_and_memory_grows_in_line(cli, monkeypatch):
+@pytest.fixture
+def bench(cli, monkeypatch):
     tiny = benchmark.Workload(width=8, heads=2, tokens=3, batch=4, repeats=1)
     monkeypatch.setitem(benchmark.WORKLOADS, "objects", tiny)
-    result = json.loads(cli("bench", "--json", "--workloads", "objects", "--device", "cpu").out)
+    flags = "--json", "--workloads", "objects", "--device", "cpu"
+    return lambda: json.loads(cli("bench", *flags).out)
+
+
+def test_the_executors_agree_and_memory_grows_in_line(bench):
+    result = bench()
     figures = result["workloads"]["objects"]
-    assert figures["train_speedup"] == figures["train_reference_seconds"] / figures["train_seconds"]
     assert figures["largest_difference"] < 1e-5
     assert 0 < figures["gemm_fraction"] < 1
     assert 2 < result["scaling"]["batch_memory"] <= 11
+
+
+def test_each_figure_follows_the_time_of_its_own_executor(bench, monkeypatch):
+    """Each example moves the clock on by hours, beside which a busy machine's delays vanish."""
+    hours = {
+        ("train", "batched"): 2,
+        ("train", "reference"): 10,
+        ("infer", "batched"): 4,
+        ("infer", "reference"): 1,
+    }
+    delays, clock, forward = [], time.perf_counter, ns.Network.forward
+
+    def slowed(self, inputs, programs, *, reference=False):
+        job = "train" if torch.is_grad_enabled() else "infer"
+        delays.append(3600 * hours[job, "reference" if reference else "batched"] * len(programs))
+        return forward(self, inputs, programs, reference=reference)
+
+    monkeypatch.setattr(ns.Network, "forward", slowed)
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(delays))
+    result = bench()
+    figures = result["workloads"]["objects"] | result["scaling"]
+    expected = {
+        "train_speedup": 5,
+        "infer_speedup": 0.25,
+        "train_seconds": 4 * 2 * 3600,
+        "infer_seconds": 4 * 4 * 3600,
+        "batch_time": 10,
+        "length_time": 1,
+    }
+    assert {name: figures[name] for name in expected} == pytest.approx(expected, rel=0.01)
 
 
 def test_the_meter_counts_products_and_live_memory():

@@ -1,6 +1,6 @@
 """SOAP, the schedule and the curriculum, which together let a network learn from answers alone."""
 
-import json
+from itertools import pairwise
 from statistics import fmean
 
 import pytest
@@ -62,11 +62,33 @@ def test_an_overflow_in_float16_skips_the_whole_step(tiny_config):
 
 
 def test_the_rate_rises_holds_and_falls(tiny_config, tmp_path):
-    schedule = {"steps": 8, "warmup": 0.25, "hold": 0.5, "learning_rate": 0.004}
-    ns.train(tiny_config.updated(schedule | {"log_every": 1, "validate_every": 8}), tmp_path)
-    lines = map(json.loads, (tmp_path / "metrics.jsonl").read_text().splitlines())
-    rates = [1000 * each["learning_rate"] for each in lines if "learning_rate" in each]
-    assert rates == pytest.approx([2, 4, 4, 4, 4, 3, 2, 1])
+    """Under a constant gradient, each of Adam's steps moves a weight by just the rate."""
+    positions, logged = [], []
+
+    def weight(model):
+        return next(model.network.parameters()).flatten()[0]
+
+    class Downhill(ns.Task):
+        def loss(self, model, batch):
+            return ns.LossOutput(weight(model), torch.zeros(()))
+
+    class Watch(ns.Callback):
+        def on_start(self, run):
+            positions.append(weight(run.model).item())
+
+        def on_log(self, run, metrics):
+            positions.append(weight(run.model).item())
+            logged.append(metrics["learning_rate"])
+
+    registries = ns.Registries()
+    registries.tasks.add("downhill", Downhill)
+    schedule = {"steps": 8, "warmup": 0.25, "hold": 0.5, "learning_rate": 0.4}
+    plain = {"supervision": "downhill", "optimizer": "adamw", "weight_decay": 0}
+    config = tiny_config.updated(schedule | plain | {"log_every": 1, "validate_every": 8})
+    ns.train(config, tmp_path, device="cpu", registries=registries, callbacks=[Watch()])
+    moves = [before - after for before, after in pairwise(positions)]
+    assert moves == pytest.approx([0.2, 0.4, 0.4, 0.4, 0.4, 0.3, 0.2, 0.1], rel=1e-4)
+    assert logged == pytest.approx(moves, rel=1e-4)
 
 
 def test_the_curriculum_grows_to_clevrs_own_difficulty(clevr):
