@@ -73,6 +73,14 @@ def collected_penalties() -> Iterator[list[Tensor]]:
         _collected.reset(token)
 
 
+def _noting_penalties(outcomes: Iterator[Outcome], own: list[Tensor]) -> Iterator[Outcome]:
+    """Passes them on. Their penalties go into ``own``, unless they are being collected."""
+    collector = _collected.get()
+    for outcome in outcomes:
+        (own if collector is None else collector).extend(outcome.call.penalties)
+        yield outcome
+
+
 class Network(nn.Module):
     """A library's modules, put together anew for each program. Get one from `compose`.
 
@@ -175,10 +183,10 @@ class Network(nn.Module):
         """As `forward`, for programs whose results may have different read-outs."""
         executor = run_one_by_one if reference else run_batched
         read: dict[Role, dict[str, list[Outcome]]] = {"answer": {}, "reading": {}}
-        own, collector = list[Tensor](), _collected.get()
+        own: list[Tensor] = []
+        outcomes = self._run(inputs, programs, executor, steps=steps, plain=reference)
         # Steps' outputs are not kept here, so that each is freed once it has been read.
-        for outcome in self._run(inputs, programs, executor, steps=steps, plain=reference):
-            (own if collector is None else collector).extend(outcome.call.penalties)
+        for outcome in _noting_penalties(outcomes, own):
             if outcome.target.role in read:
                 read[outcome.target.role].setdefault(outcome.target.name, []).append(outcome)
         answers, earlier = (
@@ -198,6 +206,7 @@ class Network(nn.Module):
             require_within("a replaced step", index, 0, min(map(len, programs), default=0))
         executor = partial(run_one_by_one, given=replace) if replace else run_batched
         outcomes = self._run(inputs, programs, executor, steps=True, tracing=True)
+        outcomes = _noting_penalties(outcomes, own=[])
         return assemble_traces(programs, (each for each in outcomes if each.target.role != "stem"))
 
     def module(self, name: str) -> nn.Module:

@@ -13,7 +13,10 @@ from neurosym.support.errors import NeurosymError, RecordError
 
 
 class ExactValues(NamedTuple):
-    """The steps' targets, up to the step that met the ``error`` if there is one."""
+    """The steps' targets, up to the step that met the ``error`` if there is one.
+
+    A last step that has no target is still the answer, and so has its own value here.
+    """
 
     values: list[object]
     error: RecordError | None = None
@@ -32,7 +35,9 @@ def exact_values(
     semantics = {**domain.semantics, **domain.guesses} if guessing else domain.semantics
     values: list[object] = []
     try:
-        values.extend(map(domain.step_target, step_values(program, semantics, scene, replaced)))
+        for value in step_values(program, semantics, scene, replaced):
+            target, is_answer = domain.step_target(value), len(values) == len(program) - 1
+            values.append(value if target is None and is_answer else target)
     except RecordError as error:
         return ExactValues(values, error)
     return ExactValues(values)
