@@ -10,7 +10,7 @@ from neurosym.cli.inputs import Inputs
 from neurosym.cli.output import counted, logging_warnings, print_scores, report_errors
 from neurosym.data.examples import Example, Prediction
 from neurosym.language.signatures import CLASS_READOUT
-from neurosym.support.errors import brief, plural
+from neurosym.support.errors import RecordError, brief, first_few, located, plural
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
     scores = {}
     for sources in inputs.sources(loaded.domain):
         predictions = counted(inputs.predict(loaded, sources))
-        predictions = logging_warnings(predictions)
+        predictions = _warning_of_unreadable_answers(logging_warnings(predictions), loaded)
         if inputs.executor == "neural":  # another executor may give any answer
             predictions = _warning_of_unknown_answers(predictions, loaded)
         scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
@@ -41,6 +41,27 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
         if len(scores) > 1:
             print(f"mean of {len(scores)} files: {mean:.2%}")
     return report_errors([error for each in scores.values() for error in each.errors])
+
+
+def _warning_of_unreadable_answers(
+    predictions: Iterable[Prediction], model: "ns.Model"
+) -> Iterator[Prediction]:
+    """Those that stand for no value of their type, such as "red" for a set of objects."""
+    errors = []
+    for prediction in predictions:
+        example = prediction.example
+        if isinstance(example, Example) and (program := example.program or model.routine):
+            try:
+                with located(example.place):
+                    model.readouts.parse(example.answer, program.result_type)
+            except RecordError as error:
+                errors.append(str(error))
+        yield prediction
+    if errors:
+        count = plural(len(errors), "example")
+        logger.warning(
+            f"the answers of {count} cannot be read, and count as wrong:\n{first_few(errors)}"
+        )
 
 
 def _warning_of_unknown_answers(

@@ -68,6 +68,7 @@ class ModelBuilder:
             encoder, settings = "features", {"provenance": FeatureStore(config.features).provenance}
         self.encoder: Encoder
         self.encoder, self._encoder_part = make_part(registries.encoders, encoder, settings)
+        self._library = read_library(config.library, registries.libraries)
         self._routine = self._read_routine()
 
     def preprocessor(self, examples: Sequence[Example], known: Vocabulary) -> Preprocessor:
@@ -96,6 +97,7 @@ class ModelBuilder:
             language=self.language,
             vocabulary=vocabulary,
             readouts=Readouts(schema, vocabulary, self._registries.readouts),
+            answerable=frozenset(self._library.readouts),
             modality=Modality.of(self.encoder),
             routine=self._routine,
             text=self._config.text,
@@ -137,7 +139,7 @@ class ModelBuilder:
     def _library_settings(self) -> dict[str, Setting]:
         """A preset's settings are for its own library, so those of other kinds are dropped."""
         config, kinds = self._config, self._registries.kinds
-        known = known_settings(read_library(config.library, self._registries.libraries), kinds)
+        known = known_settings(self._library, kinds)
         foreign = [
             name
             for name in config.settings
@@ -152,7 +154,7 @@ class ModelBuilder:
         return {name: value for name, value in config.settings.items() if name not in foreign}
 
     def _stem_takes(self, setting: str) -> bool:
-        stem = read_library(self._config.library, self._registries.libraries).stem
+        stem = self._library.stem
         return stem is not None and setting in declared_settings(self._registries.kinds[stem])
 
     def _read_routine(self) -> Program | None:

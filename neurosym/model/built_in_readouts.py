@@ -1,6 +1,7 @@
 """The built-in read-outs: a class, an object, and a set of objects."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import torch.nn.functional as F
@@ -11,6 +12,7 @@ from neurosym.data.answers import spell
 from neurosym.explain.tokens import TokenLayout, as_set
 from neurosym.language.signatures import Type
 from neurosym.model.readout import Decoded, Readout
+from neurosym.support.conversion import to_int
 from neurosym.support.errors import RecordError, brief
 
 _MOST_OBJECTS = 100_000  # a target has an entry for every index up to the largest
@@ -40,7 +42,7 @@ class ClassReadout(Readout):
 class _ObjectsReadout(Readout):
     over_objects = True
 
-    def target(self, value: object, declared: Type) -> NDArray[np.float32]:
+    def target(self, value: object, declared: Type) -> NDArray[np.float32] | None:
         chosen = list(as_set(value))
         members = np.zeros(max(chosen, default=0) + 1, np.float32)
         members[chosen] = 1
@@ -61,6 +63,9 @@ class ObjectReadout(_ObjectsReadout):
         if len(indices) > 1:
             raise RecordError(f"expected the index of one object, found {brief(given)}")
         return min(indices) if indices else indices
+
+    def target(self, value: object, declared: Type) -> NDArray[np.float32] | None:
+        return super().target(value, declared) if as_set(value) else None
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         return F.cross_entropy(logits, targets, reduction="none")
@@ -96,7 +101,8 @@ class SetReadout(_ObjectsReadout):
 def _indices(given: Iterable[object]) -> frozenset[int]:
     """From a collection, or from text such as "0 3 4" or "[0, 3, 4]"."""
     items = given.strip("[]{} ").replace(",", " ").split() if isinstance(given, str) else given
-    texts = [str(each) for each in items]
-    if not all(each.isdecimal() and len(each) < 10 and int(each) < _MOST_OBJECTS for each in texts):
-        raise RecordError(f"expected objects' indices, counted from 0, found {brief(given)}")
-    return frozenset(map(int, texts))
+    with suppress(ValueError):
+        indices = frozenset(to_int(str(each)) for each in items)
+        if all(0 <= each < _MOST_OBJECTS for each in indices):
+            return indices
+    raise RecordError(f"expected objects' indices, counted from 0, found {brief(given)}")

@@ -91,6 +91,7 @@ class Model(nn.Module):
             language=self.language,
             vocabulary=self.network.vocabulary,
             readouts=self.readouts,
+            answerable=frozenset(self.network.blueprint.readouts),
             modality=Modality.of(self.encoder),
             routine=self.routine,
             text=self.spec.text,

@@ -33,6 +33,7 @@ class Preprocessor:
     """All of a model that its data needs. It has no weights, so it is cheap to give to a worker.
 
     Attributes:
+        answerable: The names of the read-outs for which the network has a module.
         routine: The program for examples that have none.
         text: What the network reads whole, if anything.
     """
@@ -41,6 +42,7 @@ class Preprocessor:
     language: Language
     vocabulary: Vocabulary
     readouts: Readouts
+    answerable: frozenset[str]
     modality: Modality
     routine: Program | None
     text: Text | None = None
@@ -77,7 +79,9 @@ class Preprocessor:
             if example.answer is None:
                 raise RecordError("it has no answer to train on")
             targets.update(answer_targets(self.readouts, program, example.answer))
-            if self.readouts.over_objects(program.result_type):
+            if self.readouts.types[result := program.result_type].readout not in self.answerable:
+                raise RecordError(f"the network has no read-out for a result of {result}")
+            if self.readouts.over_objects(result):
                 self._require_objects(example, program, inputs)
                 on_objects = on_objects or self.modality.kind == "images"
         if "steps" in needs:

@@ -1,5 +1,7 @@
 """From a config to a model and its data, which are made together since each needs the other."""
 
+from functools import partial
+
 import attrs
 
 from neurosym.data.examples import Example
@@ -61,7 +63,8 @@ def _new_model(
     known = initial.network.vocabulary if initial else Vocabulary()
     if files := read_files(config, builder.preprocessor([], known), task.needs):
         preprocessor = builder.preprocessor(files.examples, known)
-        return builder.build(preprocessor, first_usable(files.train, preprocessor)), files
+        sample = first_usable(files.train, partial(preprocessor, needs={"answers"} & {*task.needs}))
+        return builder.build(preprocessor, sample), files
 
     domain, language, seed = builder.domain, builder.language, config.seed
     lessons = domain.curriculum(language, seed, config.steps) if config.curriculum else None
