@@ -218,5 +218,11 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """
 
 
+# `typing` gives a protocol an __init__, which would hide that of a subclass's later base class.
+for _protocol in (Scoring, *Domain.__bases__):
+    if "__init__" in vars(_protocol):
+        delattr(_protocol, "__init__")
+
+
 def _lacks(domain: object, what: str) -> NeurosymError:
     return NeurosymError(f"the domain {type(domain).__name__} lacks {what}")
