@@ -6,6 +6,8 @@ import attrs
 import torch
 from torch import nn
 
+from neurosym.nn.pretrained import marked
+
 
 @attrs.frozen
 class Inheritance:
@@ -23,11 +25,12 @@ def copy_weights(
     """Copy each weight by name.
 
     ``growth`` has each vocabulary's old and new size. A table with an axis that grew so keeps its
-    old entries, which come first.
+    old entries, which come first. A pretrained module takes no weights from one of another name.
     """
     available, inheritance = source.state_dict(), Inheritance()
+    swapped = _swapped_pretrained(source, target)
     for name, weight in target.state_dict().items():
-        old = available.get(name)
+        old = None if name.startswith(swapped) else available.get(name)
         if old is None or old.ndim != weight.ndim:
             inheritance.fresh.append(name)
             continue
@@ -43,6 +46,14 @@ def copy_weights(
             continue
         weight[corner(old.shape)] = old
     return inheritance
+
+
+def _swapped_pretrained(source: nn.Module, target: nn.Module) -> tuple[str, ...]:
+    old, new = (
+        {prefix: reference.name for prefix, (_, reference) in marked(each).items()}
+        for each in (source, target)
+    )
+    return tuple(prefix for prefix in old.keys() & new.keys() if old[prefix] != new[prefix])
 
 
 def corner(shape: torch.Size) -> tuple[slice, ...]:
