@@ -64,9 +64,15 @@ class Loop:
             for callback in self._callbacks:
                 callback.on_start(self._state)
                 stack.callback(callback.on_end, self._state)
-            if self._run.score_pending and self._validates(self._run.step):
-                self._validate(self._run.step, request)
-            self._train(request)
+            step, stopped = self._run.step, self._stopped()
+            if stopped and not self._run.pointers.last:
+                self._save(step)
+            if self._run.score_pending and (stopped or (step and self._validates(step))):
+                self._validate(step, request)
+            if not self._stopped():
+                self._train(request)
+            if self._stopped():
+                logger.info(f"stopped by a callback at step {self._run.step}")
 
     def _train(self, request: Request) -> None:
         recipe, first = self._recipe, self._run.step
@@ -97,7 +103,6 @@ class Loop:
                     progress = f"step {step}/{recipe.steps}"
                     logger.info(f"{progress}: {summary}, on validation {accuracy:.1%}")
                 if self._stopped():
-                    logger.info(f"stopped by a callback at step {step}")
                     return
                 start_training(self._trainer.parts)  # validation or a callback may have left it
 
