@@ -7,6 +7,7 @@ from torch import nn
 
 from neurosym.model.spec import ModelSpec
 from neurosym.nn.pretrained import marked
+from neurosym.support.errors import plural
 from neurosym.support.markdown import escaped
 
 _RECORDED = "supervision", "steps", "batch_size", "optimizer", "learning_rate", "seed", "task"
@@ -62,7 +63,10 @@ def training_record(manifest: Mapping[str, object]) -> dict[str, object]:
 def model_card(
     name: str, spec: ModelSpec, parts: Mapping[str, nn.Module], record: Mapping[str, object]
 ) -> str:
-    rows = [f"| {key.replace('_', ' ')} | {escaped(str(value))} |" for key, value in record.items()]
+    rows = [
+        f"| {escaped(key.replace('_', ' '))} | {escaped(str(value))} |"
+        for key, value in record.items()
+    ]
     table = "\n".join(["| last run | |", "| --- | --- |", *rows])
     return _CARD.format(
         name=escaped(name),
@@ -74,9 +78,10 @@ def model_card(
 
 def _part_rows(spec: ModelSpec, parts: Mapping[str, nn.Module]) -> Iterator[str]:
     modules = ", ".join(sorted({each.kind for each in spec.network.modules.values()}))
+    size = plural(len(spec.network.modules), "module")
     kinds = {
         "encoder": spec.encoder.kind,
-        "network": f"a {spec.network.structure} of {len(spec.network.modules)} modules: {modules}",
+        "network": f"a {spec.network.structure} of {size}: {modules}",
         "parser": spec.parser.kind if spec.parser else "",
     }
     for name, part in parts.items():

@@ -2,7 +2,9 @@
 
 import re
 
+_MARKUP = re.compile(r"[\\|*`<>\[\]&~$]|#$|(?<![^\W_])_|_(?![^\W_])")
+
 
 def escaped(text: str) -> str:
     """On one line, and no markup. An underscore inside a word needs no escape."""
-    return re.sub(r"([\\|*`<>\[\]&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
