@@ -2,11 +2,13 @@
 
 import html
 import itertools
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _ROW, _BOX_HEIGHT, _GAP, _LETTER = 38, 24, 16, 7.3
 _LONGEST_LABEL = 34
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Node(NamedTuple):
@@ -38,10 +40,10 @@ def draw_graph(nodes: Sequence[Node], css_classes: Sequence[str] = ()) -> str:
         for source in dict.fromkeys(node.inputs)
     ]
     boxes = [
-        f'<g class="{html.escape(css_class)}"><title>{html.escape(node.title)}</title>'
+        f'<g class="{html.escape(css_class)}"><title>{_escaped(node.title)}</title>'
         f'<rect x="{x}" y="{y}" width="{box_width}" height="{_BOX_HEIGHT}" rx="5" '
         f'fill="white" stroke="gray"/><text x="{x + 7}" y="{y + _BOX_HEIGHT / 2}" '
-        f'dominant-baseline="central">{html.escape(label)}</text></g>'
+        f'dominant-baseline="central">{_escaped(label)}</text></g>'
         for node, label, (x, y), css_class in zip(
             nodes, labels, corners, css_classes or [""] * len(nodes), strict=True
         )
@@ -80,6 +82,11 @@ def _edge(source: _Corner, reader: _Corner, box_width: float) -> str:
     left, right = source.x + box_width / 2, reader.x + box_width / 2
     start = source.y + _BOX_HEIGHT
     return f"M{left},{start} C{left},{reader.y} {right},{start} {right},{reader.y}"
+
+
+def _escaped(text: str) -> str:
+    """XML has no way to write some characters, so those are spelt as in JSON."""
+    return html.escape(_NOT_XML.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def _shortened(label: str) -> str:
