@@ -28,7 +28,7 @@ class ProgramBuilder:
         """Add a step, and return its output for later steps to read."""
         if len(self._steps) == MAX_STEPS:
             raise too_many_steps()
-        name = self.schema.operation(operation)
+        name = self.schema.operation(str(operation))  # a lowering may well pass Lark's tokens
         signature = self.schema.operations[name]
         _check_count(name, "argument", signature.arguments, len(arguments))
         _check_count(name, "input", signature.inputs, len(inputs))

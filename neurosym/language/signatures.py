@@ -70,7 +70,7 @@ class Schema:
         """The canonical value of an argument of the given type."""
         declared = self.types[type_name]
         if declared.literal == "integer":
-            return _natural_number(spelling)
+            return _natural_number(str(spelling) if isinstance(spelling, str) else spelling)
         word = str(spelling).strip()
         if not declared.values or word in declared.values:
             return word

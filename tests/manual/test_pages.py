@@ -1,4 +1,7 @@
-"""The code in the README and the manual, run as it is written, with all training made tiny."""
+"""The code in the README and the manual, run as it is written, with all training made tiny.
+
+A text block right after Python code is its output, and is compared.
+"""
 
 import base64
 import json
@@ -17,6 +20,7 @@ pytestmark = pytest.mark.examples
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re.M)
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
     r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/)|clevr-paper(?!.*--features)"
@@ -79,16 +83,22 @@ def tiny_training(monkeypatch):
 
 @pytest.mark.usefixtures("tiny_training")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_its_code_runs_and_its_links_lead_somewhere(page, files, cli, tmp_path, monkeypatch):
+def test_its_code_runs_and_its_links_lead_somewhere(
+    page, files, cli, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
     text, names = page.read_text(), {"__name__": "manual"}
     for name, content in re.findall(
         r"Save this as `(.*?)`:\n\n```\w*\n(.*?)^```", text, re.S | re.M
     ):
         Path(name).write_text(content)
-    for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M):
+    trained = False
+    for kind, code, output in BLOCK.findall(text):
         if kind == "python":
+            capsys.readouterr()
             exec(compile(code, str(page), "exec"), names)
+            trained = trained or "ns.train(" in code  # a tiny training gives other figures
+            assert trained or not output or capsys.readouterr().out == output
         for line in code.replace("\\\n", " ").splitlines() if kind in ("sh", "bash") else ():
             words = shlex.split(line, comments=True)
             command = words[words.index("neurosym") + 1 :] if "neurosym" in words else []
