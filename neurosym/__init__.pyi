@@ -19,7 +19,7 @@ from .data.metrics import Scores, Tally
 from .data.streams import Stream
 from .engine.checking import check_module
 from .engine.module import Call, ModuleKind, ModuleSpec, Shortcuts
-from .engine.network import Network, Readings, StepLogits
+from .engine.network import Network, Outputs, Readings, StepLogits
 from .engine.structures import Structure
 from .engine.trace import StepTrace, Trace
 from .engine.values import Value
@@ -61,7 +61,7 @@ __all__ = [
     "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder", "Evaluation", "Example",
     "Execution", "ExecutionError", "Executor", "Experiment", "FeatureStore", "InputWarnings",
     "Invalid", "Language", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec",
-    "Network", "NetworkInputs", "NeurosymError", "ObjectBoxes", "Parsed", "ParsedQuestion",
+    "Network", "NetworkInputs", "NeurosymError", "ObjectBoxes", "Outputs", "Parsed", "ParsedQuestion",
     "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
     "Readings", "Readout", "Record", "RecordError", "Ref", "Registries", "Registry", "Row",
     "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection", "Semantics", "Setting",

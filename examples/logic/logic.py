@@ -145,7 +145,8 @@ def relation_table(scene: object, word: str) -> Table:
 
 
 def rearranged(scene: object, pattern: str, table: Table) -> Table:
-    return np.ravel(table)[source_cells(pattern, len(CLEVR.object_names(scene)))]
+    cells = source_cells(pattern, len(CLEVR.object_names(scene)))
+    return np.ravel(of_rank(len(pattern.partition("->")[0].split()), table))[cells]
 
 
 def the(scene: object, table: Table) -> Table:
@@ -153,6 +154,13 @@ def the(scene: object, table: Table) -> Table:
     if table.ndim == 1 and table.sum() != 1:
         raise ns.ExecutionError(f"expected exactly one object, found {table.sum() or 'none'}")
     return cast(Table, table & (table.sum(-1, keepdims=True) == 1))
+
+
+def of_rank(rank: int, table: Table) -> Table:
+    """The lowering always gets this right, but steps can also be written out by hand."""
+    if table.ndim != rank:
+        raise ns.ExecutionError(f"expected {rank} free variables, found {table.ndim}")
+    return table
 
 
 SEMANTICS: ns.Semantics = {
@@ -164,9 +172,9 @@ SEMANTICS: ns.Semantics = {
     "not": lambda scene, table: ~table,
     "exists": lambda scene, table: table.any(-1),
     "the": the,
-    "truth": lambda scene, table: bool(table),
-    "count": lambda scene, table: int(table.sum()),
-    "point": lambda scene, table: int(the(scene, table).argmax()),
+    "truth": lambda scene, table: bool(of_rank(0, table)),
+    "count": lambda scene, table: int(of_rank(1, table).sum()),
+    "point": lambda scene, table: int(the(scene, of_rank(1, table)).argmax()),
 }
 
 # The modules: the same tables, with probabilities in place of booleans.

@@ -163,7 +163,7 @@ class Network(nn.Module):
         """
         if len(kinds := {self._planner.readout(program) for program in programs}) > 1:
             mixed = " and ".join(sorted(kinds))
-            raise NeurosymError(f"one batch cannot mix results that are read as {mixed}")
+            raise NeurosymError(f"a call cannot mix results that are read as {mixed}; use outputs")
         outputs = self.outputs(inputs, programs, steps=steps, reference=reference)
         (answers,) = outputs.answers.values()
         logits = answers.logits.index_select(0, answers.examples.argsort())

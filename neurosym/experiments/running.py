@@ -41,14 +41,22 @@ def run_experiment(
     cells = _checked_cells(experiment, name, selection, cache.registries)
     for number, (cell, seed) in enumerate(cells, 1):
         result = cache.measure(cell, seed, f"cell {number} of {len(cells)}")
-        details.append({"row": cell.row, "column": cell.column, **attrs.asdict(result)})
+        details.append(
+            {
+                "row": cell.row,
+                "column": cell.column,
+                "executor": cell.executor,
+                **attrs.asdict(result),
+            }
+        )
         kind = cell.question_type
         score = result.by_type.get(kind) if kind else result.accuracy
         if score is not None:
             accuracies.setdefault((cell.row, cell.column), []).append(score)
     shown = _with_published(experiment, _with_means(experiment, accuracies))
+    executor = f", with the executor {selection.executor}" if selection.executor else ""
     table = Table(
-        title=experiment.title,
+        title=experiment.title + executor,
         corner=experiment.corner,
         accuracies=shown,
         cited=experiment.published.keys(),

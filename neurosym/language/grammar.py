@@ -84,14 +84,14 @@ def _compile(text: str, read_import: Callable[[str], str], origin: Path | None =
 
 def _syntax_error(error: lark.UnexpectedInput, text: str, parser: lark.Lark) -> ProgramError:
     if isinstance(error, lark.UnexpectedToken):
-        expected = error.accepts or error.expected
         ended = error.token.type == "$END"
         start = len(text.rstrip()) if ended else error.token.start_pos or 0
         found = "" if ended else str(error.token)
     else:
-        expected = getattr(error, "allowed", set())
         start = error.pos_in_stream or 0
         found = text[start : start + 1]
+    # The error's own list is that of an LALR state, which also serves other places.
+    expected = error.interactive_parser.accepts()
     names = " or ".join(sorted(_terminal_name(parser, name) for name in expected))
     cause = f"expected {names}, found {brief(found) if found else 'the end of the program'}"
     return point_at(ProgramError(cause), text, start, start + len(found))

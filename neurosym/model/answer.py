@@ -20,7 +20,7 @@ class Answer:
     """What `Model.ask` gives. A notebook displays it as its report.
 
     Attributes:
-        answer: The answer, in words.
+        answer: The answer, as `Model.predict` gives it, except that objects have their names.
         probability: The executor's confidence in it. The symbolic executor gives none.
         question: The question, unless a program was given.
         program: The program that ran.

@@ -9,7 +9,7 @@ import attrs
 import torch
 from torch import Tensor
 
-from neurosym.data.answers import unspell
+from neurosym.data.answers import spell, unspell
 from neurosym.data.boxes import scene_boxes, token_boxes
 from neurosym.engine.values import Value
 from neurosym.explain.comparison import object_difference
@@ -67,8 +67,14 @@ class Inspection:
             step, warning = failure
             panels[step], warnings = attrs.evolve(panels[step], note=warning), (*warnings, warning)
 
+        # Objects' indices would mean nothing here, without their names.
+        readouts, result_type = batch.preprocessor.readouts, program.result_type
+        in_words = readouts.over_objects(result_type) or values[-1] is None
+        answer = (
+            panels[-1].value if in_words else spell(values[-1], readouts.types[result_type].values)
+        )
         return Answer(
-            answer=panels[-1].value,
+            answer=answer,
             probability=result.confidence,
             question=example.question,
             program=program,

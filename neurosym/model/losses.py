@@ -15,7 +15,7 @@ from neurosym.engine.network import Outputs, Readings
 from neurosym.language.program import Program
 from neurosym.model.readout import Readout, Readouts
 from neurosym.nn.loss import LossOutput
-from neurosym.support.errors import RecordError, brief
+from neurosym.support.errors import NeurosymError, RecordError, brief
 
 
 def answer_targets(readouts: Readouts, program: Program, answer: str) -> Arrays:
@@ -49,9 +49,11 @@ def network_loss(
     shows = showing_tokens(targets["boxes"], inputs) if "boxes" in targets else None
     total, right = outputs.penalty, []
     for name, (logits, examples, _) in outputs.answers.items():
+        if f"answer.{name}" not in targets:
+            raise NeurosymError('the batch has no answers; add "answers" to what the task needs')
         readout = readouts.by_name[name]
         wanted = _by_token(readout, targets[f"answer.{name}"][examples], logits, examples, shows)
-        total = total + readout.loss(logits, wanted).sum()
+        total = total + _row_losses(readout, logits, wanted).sum()
         right.append(readout.correct(logits, wanted))
     for name, readings in outputs.steps.items():
         total = total + steps_loss(readouts, name, readings, targets, shows)
@@ -72,8 +74,16 @@ def steps_loss(
     readout, (logits, examples, steps) = readouts.by_name[name], readings
     # The table ends with the longest program that has such a target; later steps have none.
     wanted = table[examples, steps.clamp(max=table.shape[1] - 1)]
-    losses = readout.loss(logits, _by_token(readout, wanted, logits, examples, shows))
+    losses = _row_losses(readout, logits, _by_token(readout, wanted, logits, examples, shows))
     return losses.where(targets["known"][examples, steps], 0.0).sum()
+
+
+def _row_losses(readout: Readout, logits: Tensor, targets: Tensor) -> Tensor:
+    """A loss that is already a mean would be given the wrong weight, unseen."""
+    if (losses := readout.loss(logits, targets)).shape != logits.shape[:1]:
+        cause = f"expected a loss for each of {len(logits)} rows, found shape {tuple(losses.shape)}"
+        raise NeurosymError(cause, at=f"{type(readout).__name__}.loss")
+    return losses
 
 
 def _by_token(

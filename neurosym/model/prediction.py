@@ -9,7 +9,7 @@ from neurosym.data.answers import spell
 from neurosym.data.examples import Example, Prediction
 from neurosym.explain.tokens import as_set
 from neurosym.model.executor import EncodedBatch, Execution, Executor
-from neurosym.support.errors import NeurosymError, RecordError, located, plural
+from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural
 
 _OWN_NUMBERS = "objects are numbered as the model saw them; for the scene's numbers, give --scenes"
 
@@ -21,6 +21,8 @@ def execute(
     if len(results) != len(batch.programs):
         programs = plural(len(batch.programs), "program")
         raise NeurosymError(f"the executor gave {len(results)} results for {programs}")
+    if not all(isinstance(each, Execution | RecordError) for each in results):
+        raise NeurosymError(f"an executor must give Executions, but it gave {brief(results)}")
     return results
 
 

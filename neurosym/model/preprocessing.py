@@ -79,8 +79,10 @@ class Preprocessor:
             if example.answer is None:
                 raise RecordError("it has no answer to train on")
             targets.update(answer_targets(self.readouts, program, example.answer))
-            if self.readouts.types[result := program.result_type].readout not in self.answerable:
-                raise RecordError(f"the network has no read-out for a result of {result}")
+            name = self.readouts.types[result := program.result_type].readout
+            if name not in self.answerable:
+                cause = f"the network has no read-out for a result of {result}"
+                raise RecordError(f"{cause}; its library's [readouts] need a kind for {name}")
             if self.readouts.over_objects(result):
                 self._require_objects(example, program, inputs)
                 on_objects = on_objects or self.modality.kind == "images"

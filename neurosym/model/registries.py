@@ -81,7 +81,7 @@ class Registries:
                 getattr(self, registry).add_lazily(name, f"neurosym.{target}")
         for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
             entry_point.load()(self)
-        for path in plugins:
+        for path in [plugins] if isinstance(plugins, str) else plugins:
             _import_plugin(Path(path))(self)
 
 

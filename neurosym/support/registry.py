@@ -14,7 +14,7 @@ class _Import(NamedTuple):
 
 
 class Registry(Generic[T]):
-    """Entries by name, whatever its letter case. ``noun`` says what they are, for messages."""
+    """Entries by name, whatever its letter case."""
 
     def __init__(self, noun: str) -> None:
         self.noun = noun
@@ -29,7 +29,9 @@ class Registry(Generic[T]):
 
     def __getitem__(self, name: str) -> T:
         if name not in self:
-            raise NeurosymError(f"there is no {self.noun} named {name!r}{suggestion(name, self)}")
+            hint = suggestion(name, self)
+            hint += "" if hint.endswith("?") else "; if it is a plug-in's, give that with --plugin"
+            raise NeurosymError(f"there is no {self.noun} named {name!r}{hint}")
         entry = self._entries[_key(name)]
         return cast(T, pkgutil.resolve_name(entry.target)) if isinstance(entry, _Import) else entry
 

@@ -30,7 +30,7 @@ def hub_address(source: str | Path) -> str:
 def find(known: Registry[Path], source: str | Path, beside: Path | None = None) -> Path:
     """The file that ``source`` names. A relative path starts at the file ``beside``, if given."""
     if isinstance(source, str) and source in known:
-        return known[source]
+        return Path(known[source])
     path = expanded(source)
     if beside is not None:
         path = beside.parent / path

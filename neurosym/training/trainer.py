@@ -15,6 +15,7 @@ from neurosym.model.config import Recipe
 from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
+from neurosym.support.errors import NeurosymError, brief
 from neurosym.training.distributed import DistributedContext
 from neurosym.training.freezing import Frozen
 from neurosym.training.optimizer import Optimizer
@@ -35,7 +36,10 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch) -> LossOutput:
         with collected_penalties() as penalties:
-            loss, accuracy = self._loss(batch)
+            output = self._loss(batch)
+        if not isinstance(output, LossOutput):
+            raise NeurosymError(f"a task's loss must be a LossOutput, found {brief(output)}")
+        loss, accuracy = output.loss, torch.as_tensor(output.accuracy, device=self._anchor.device)
         if penalties:
             loss = loss + torch.stack(penalties).sum() / len(batch.programs)
         return LossOutput(loss.float() + 0 * self._anchor, accuracy.float())

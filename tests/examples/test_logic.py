@@ -104,6 +104,7 @@ def test_descriptions_and_four_variables_do_too(logic, domain, scenes, text):
     [
         ("exists(Object, lambda x: red(y))", "no lambda binds the variable y", "y"),
         ("exists(Object, lambda x: rde(x))", "did you mean red", "rde(x)"),
+        ("count(Object, lambda x: red(x))?", "expected the end of the program", "?"),
         ("exists(Object, lambda x: left(x))", "not a value of Property", "left(x)"),
         (
             "".join(f"exists(Object, lambda {each}: " for each in "xyzwv")

@@ -56,8 +56,9 @@ def test_predict_and_ask_use_the_executor_and_the_read_out(cli, train, plugin, d
     image = dataset.scenes.parent / "images" / scene["image_filename"]
     model = "--model", tmp_path / "run", "--scene", dataset.scenes
     said = cli("ask", image, "count(scene())", *model, *flags, "--report", report).out
-    assert said.endswith(f" of {len(scene['objects'])}\n")
-    assert said.splitlines()[-1] in report.read_text()
+    shown = f"{int(said.splitlines()[-1])} of {len(scene['objects'])}"
+    assert shown in said
+    assert shown in report.read_text()
     assert "checked by the symbolic executor" in report.read_text()
 
 
@@ -67,4 +68,6 @@ def test_reproduce_takes_its_table_and_its_preset_as_a_row(cli, plugin, tmp_path
     lines = cli("reproduce", "counting", *flags).out.splitlines()
     rows = [line.split("|")[1].strip() for line in lines if line.startswith("|")]
     assert rows[2:] == ["clevr-objects", "regression"]
-    assert "| regression " in cli("reproduce", "closure", *flags, "--models", "regression").out
+    table = cli("reproduce", "closure", *flags, "--models", "regression").out
+    assert "| regression " in table
+    assert "executor checked" in table

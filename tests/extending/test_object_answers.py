@@ -175,6 +175,6 @@ def test_a_library_that_cannot_point_refuses_such_answers_before_it_trains(cli, 
     flags = "--library", "vector-nmn", "--steps", 2, "--batch-size", 8, "--workers", 0
     command = "train", "clevr-objects", *files.flags, *flags, "--out", tmp_path / "run"
     err = cli(*command, expect=2).err
-    assert "question 2: the network has no read-out for a result of Object\n" in err
+    assert "question 2: the network has no read-out for a result of Object; its" in err
     assert not (tmp_path / "run").exists()
     assert "skipping 9 of 12 records" in cli(*command, "--skip-invalid").err

@@ -21,7 +21,7 @@ TOPICS = {
     "Using a model": "load Model Answer StepValue Prediction Scores Tally",
     "Languages and programs": """load_language Language Program Step Ref ProgramBuilder execute
         Semantics Schema Signature Type Lowering Parsed""",
-    "Networks": "compose Network Vocabulary StepLogits Readings step_loss Trace StepTrace",
+    "Networks": "compose Network Vocabulary StepLogits Outputs Readings step_loss Trace StepTrace",
     "Writing modules": """ModuleKind ModuleSpec Call Value Shortcuts check_module Structure
         mark_pretrained""",
     "Training": """train load_config TrainConfig Setting Callback RunState TensorBoard Task
@@ -42,7 +42,7 @@ MADE_BY_THE_PACKAGE = """
 """
 INTERNAL = """
     Call.only EncodedBatch.tokens_by_object FeatureStore.find FeatureStore.read Language.spec
-    Model.preprocessor Network.outputs Schema.argument Schema.operation Sources.from_download
+    Model.preprocessor Schema.argument Schema.operation Sources.from_download
     Sources.wants_program Vocabulary.likeliest Vocabulary.operation_ids Vocabulary.word_ids
 """
 OPERATORS = "__contains__", "__getitem__", "__iter__", "__len__"
