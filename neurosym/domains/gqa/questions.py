@@ -1,4 +1,4 @@
-"""Question files in four layouts: GQA's own, MMN's two and LXMERT's."""
+"""Question files in five layouts: GQA's own, MMN's two, LXMERT's and logical forms."""
 
 import functools
 import re
@@ -12,6 +12,7 @@ from neurosym.data.formats.records import Record, as_list, as_record, lookup, re
 from neurosym.data.formats.steps import read_steps
 from neurosym.data.joins import ImageKey
 from neurosym.data.visuals import Visuals
+from neurosym.domains.gqa.logic import read_logic
 from neurosym.domains.gqa.metrics import UNBALANCED, GqaExample, category_of
 from neurosym.domains.gqa.mmn import read_slots, repaired
 from neurosym.domains.gqa.official import read_semantic
@@ -72,7 +73,8 @@ def read_questions(
 
 def write_programs(path: Path, out: Path, results: Iterable[Example | Invalid]) -> None:
     """In GQA's own layout, with each program as text."""
-    old = {fold(key) for key in (*_PROGRAM_KEYS, "calls", "returns", "slots", "layers", "error")}
+    spelt = ("calls", "returns", "slots", "layers", "logic")
+    old = {fold(key) for key in (*_PROGRAM_KEYS, *spelt, "error")}
 
     def changed(value: object, result: Example | Invalid) -> tuple[str, object]:
         kept: dict[str, object] = {}
@@ -99,6 +101,8 @@ def read_program(record: Record, language: Language) -> Program:
     elif "calls" in record:
         steps = as_list(record["calls"], "the steps")
         terms = repaired(read_calls(steps, language.spec.grammar), question)
+    elif "logic" in record:
+        terms = read_logic(_text(record, "logic") or "", question, language.schema)
     elif lookup(record, "sent") is not None:
         raise RecordError("it has no program, here or in a *_inputs.json file beside this one")
     else:
@@ -149,7 +153,8 @@ def _official_program(record: Record) -> object:
 
 
 def _has_program(record: Record) -> bool:
-    return "slots" in record or "calls" in record or _official_program(record) is not None
+    spelt = any(key in record for key in ("slots", "calls", "logic"))
+    return spelt or _official_program(record) is not None
 
 
 def _text(record: Record, *names: str) -> str | None:
