@@ -3,13 +3,22 @@ VENV ?= .venv
 VISION_VENV ?= .venv-vision
 PARALLEL ?= -n 2 --dist worksteal
 
-.PHONY: demo test lint test-wheel test-vision
+.PHONY: demo demo-photos test lint test-wheel test-vision test-photos
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
 
+# The first time, it downloads two pretrained models of 1.4 GB in all.
+demo-photos: $(VENV)/.installed
+	$(VENV)/bin/neurosym ask examples/photos/coffee.jpg "What utensil is next to the cup?" \
+		--model gqa --report runs/demo-photos.html
+
 test: $(VENV)/.installed
-	$(VENV)/bin/pytest $(PARALLEL) -m "not examples"
+	$(VENV)/bin/pytest $(PARALLEL) -m "not examples and not pretrained"
+
+# The shipped GQA model, with the pretrained models that it downloads. One process uses both cores.
+test-photos: $(VENV)/.installed
+	$(VENV)/bin/pytest -m pretrained
 
 lint: $(VENV)/.linters
 	$(VENV)/bin/ruff check .
@@ -26,7 +35,7 @@ test-wheel: $(VENV)/.linters
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt "$$scratch"/dist/*.whl; \
 	(cd "$$scratch" && venv/bin/neurosym demo); \
 	"$$scratch/venv/bin/pip" install --quiet -c constraints.txt \
-		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search,hub,tensorboard]"; \
+		"$$(echo "$$scratch"/dist/*.whl)[test,examples,explain,search,hub,photos,tensorboard]"; \
 	"$$scratch/venv/bin/pytest" $(PARALLEL) -m examples tests/examples tests/manual
 
 # timm needs torchvision, which does not load beside every build of torch, so it has its own
@@ -37,7 +46,7 @@ test-vision: $(VISION_VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search,hub,tensorboard]'
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search,hub,photos,tensorboard]'
 	touch $@
 
 $(VENV)/.linters: $(VENV)/.installed

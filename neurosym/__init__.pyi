@@ -6,10 +6,12 @@ from .data.domain import (
     InputWarnings,
     NetworkInputs,
     ObjectBoxes,
+    QuestionWording,
     SceneObjects,
     Scoring,
     Split,
     SymbolicSemantics,
+    WordFacts,
 )
 from .data.examples import Arrays, Example, Invalid, Prediction, Sources
 from .data.features.store import FeatureStore
@@ -60,15 +62,15 @@ __all__ = [
     "Answer", "Arrays", "Batch", "Call", "Callback", "Cell", "DataGeneration", "DatasetReading",
     "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder", "Evaluation", "Example",
     "Execution", "ExecutionError", "Executor", "Experiment", "FeatureStore", "InputWarnings",
-    "Invalid", "Language", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec",
-    "Network", "NetworkInputs", "NeurosymError", "ObjectBoxes", "Outputs", "Parsed", "ParsedQuestion",
+    "Invalid", "Language", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network",
+    "NetworkInputs", "NeurosymError", "ObjectBoxes", "Outputs", "Parsed", "ParsedQuestion",
     "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
-    "Readings", "Readout", "Record", "RecordError", "Ref", "Registries", "Registry", "Row",
-    "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection", "Semantics", "Setting",
-    "Shortcuts", "Signature", "Sources", "Split", "Step", "StepLogits", "StepTrace", "StepValue",
-    "Stream", "Structure", "SymbolicSemantics", "Tally", "Task", "TensorBoard", "TokenLayout",
-    "Trace", "TrainConfig", "TrainableParser", "Type", "Value", "Vocabulary", "check_module",
-    "compose", "execute", "load", "load_config", "load_language", "mark_pretrained", "step_loss",
-    "train",
+    "QuestionWording", "Readings", "Readout", "Record", "RecordError", "Ref", "Registries",
+    "Registry", "Row", "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection",
+    "Semantics", "Setting", "Shortcuts", "Signature", "Sources", "Split", "Step", "StepLogits",
+    "StepTrace", "StepValue", "Stream", "Structure", "SymbolicSemantics", "Tally", "Task",
+    "TensorBoard", "TokenLayout", "Trace", "TrainConfig", "TrainableParser", "Type", "Value",
+    "Vocabulary", "WordFacts", "check_module", "compose", "execute", "load", "load_config",
+    "load_language", "mark_pretrained", "step_loss", "train",
 ]
 # fmt: on

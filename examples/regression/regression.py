@@ -51,7 +51,7 @@ class Number(ns.Readout):
     def correct(self, logits: Tensor, targets: Tensor) -> Tensor:
         return (logits.round() == targets).all(-1)
 
-    def decode(self, logits: Tensor, declared: ns.Type) -> ns.Decoded:
+    def decode(self, logits: Tensor, declared: ns.Type, step: ns.Step) -> ns.Decoded:
         nearest = round(estimate := float(logits))
         return ns.Decoded(nearest, confidence=1 - 2 * abs(estimate - nearest))
 

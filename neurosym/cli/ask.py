@@ -8,6 +8,7 @@ from neurosym.cli.output import print_answer
 from neurosym.cli.saving import require_replaceable
 
 logger = logging.getLogger(__name__)
+_MOST_LISTED = 20
 
 
 def ask(
@@ -39,7 +40,7 @@ def ask(
     if report:
         answer.save_report(report)
         logger.info(f"wrote {report}")
-    if answer.objects:
+    if 0 < len(answer.objects) <= _MOST_LISTED:
         logger.info("objects: " + ", ".join(f"{n} ({i})" for i, n in enumerate(answer.objects)))
     print_answer(answer, steps=loaded.routine is None)
     return 0

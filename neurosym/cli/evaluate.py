@@ -9,6 +9,7 @@ import neurosym as ns
 from neurosym.cli.inputs import Inputs
 from neurosym.cli.output import counted, logging_warnings, print_scores, report_errors
 from neurosym.data.examples import Example, Prediction
+from neurosym.data.visuals import image_id
 from neurosym.language.signatures import CLASS_READOUT
 from neurosym.support.errors import RecordError, brief, first_few, located, plural
 
@@ -27,6 +28,7 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
     for sources in inputs.sources(loaded.domain):
         predictions = counted(inputs.predict(loaded, sources))
         predictions = _warning_of_unreadable_answers(logging_warnings(predictions), loaded)
+        predictions = _warning_of_training_images(predictions, loaded)
         if inputs.executor == "neural":  # another executor may give any answer
             predictions = _warning_of_unknown_answers(predictions, loaded)
         scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
@@ -41,6 +43,21 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
         if len(scores) > 1:
             print(f"mean of {len(scores)} files: {mean:.2%}")
     return report_errors([error for each in scores.values() for error in each.errors])
+
+
+def _warning_of_training_images(
+    predictions: Iterable[Prediction], model: "ns.Model"
+) -> Iterator[Prediction]:
+    seen = Counter[str]()
+    for prediction in predictions:
+        if isinstance(example := prediction.example, Example):
+            seen.update(model.training_images & {image_id(example)})
+        yield prediction
+    if seen:
+        logger.warning(
+            f"the model was trained on the images of {plural(seen.total(), 'question')}, "
+            f"such as {brief(list(seen))}, so this is no test score"
+        )
 
 
 def _warning_of_unreadable_answers(
@@ -72,7 +89,11 @@ def _warning_of_unknown_answers(
     types = model.language.schema.types
     for prediction in predictions:
         example = prediction.example
-        if isinstance(example, Example) and example.answer and example.answer not in known:
+        if (
+            isinstance(example, Example)
+            and example.answer
+            and example.answer not in (*known, prediction.answer)
+        ):
             program = example.program or model.routine
             if program and types[program.result_type].readout == CLASS_READOUT:
                 unknown[str(example.answer)] += 1

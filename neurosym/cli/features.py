@@ -49,9 +49,9 @@ def features(
         require_within("--regions", regions, 1)
     opened = open_feature_files(source, arrays)
     if opened is None:
-        from neurosym.extraction.image_features import EncodedImages  # only images need torch
+        from neurosym.extraction.image_features import encoded_folder  # only images need torch
 
-        opened = EncodedImages(
+        opened = encoded_folder(
             source,
             backbone=backbone,
             encoder=encoder,

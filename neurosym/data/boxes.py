@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 
 from neurosym.data.domain import ObjectBoxes, SceneObjects
+from neurosym.nn.boxes import overlaps
 from neurosym.support.errors import NeurosymError
 
 _REACH = 1.5  # how far a token's centre may be from its object's, in half sides
+_OVERLAPS = 0.25, 0.5  # the least intersection over union for an object's best region, and others
 
 
 def scene_boxes(domain: SceneObjects, scene: object, aspect: float) -> Tensor:
@@ -31,16 +33,19 @@ def token_boxes(inputs: Mapping[str, Tensor], aspect: float = 1.0) -> Tensor | N
 def showing_tokens(boxes: Tensor, inputs: Mapping[str, Tensor]) -> Tensor:
     """``(batch, object, token)``, true where the token shows the object in one of the ``boxes``.
 
-    On a grid that is the cell with the object's centre. A token with a box of its own shows the
-    nearest object, unless its centre is outside that one.
+    On a grid that is the cell with the object's centre. A region shows each object that it mostly
+    overlaps, or overlaps best. A disc shows the nearest object, unless its centre is outside that.
     """
     centres, half_sides = _centres(boxes), (boxes[..., 2:] - boxes[..., :2]) / 2
-    if (found := token_boxes(inputs)) is not None:
-        offsets = centres[:, :, None] - _centres(found)[:, None]
+    present = inputs["mask"][:, None].bool() if "mask" in inputs else True
+    if "boxes" in inputs:
+        overlap = overlaps(boxes[:, :, None], inputs["boxes"][:, None]) * present
+        return overlap >= overlap.amax(2, keepdim=True).clamp(*_OVERLAPS)
+    if "regions" in inputs:
+        offsets = centres[:, :, None] - inputs["regions"][:, None, :, :2]
         apart: Tensor = offsets.norm(dim=-1).masked_fill(half_sides[..., :1] == 0, torch.inf)
         within: Tensor = (offsets / half_sides[:, :, None]).norm(dim=-1) < _REACH
-        shows = (apart == apart.amin(1, keepdim=True)) & within
-        return shows & inputs["mask"][:, None] if "mask" in inputs else shows
+        return (apart == apart.amin(1, keepdim=True)) & within & present
     if inputs["features"].ndim != 4:
         raise NeurosymError('objects in images need an encoder that gives a grid, or "boxes"')
     _, rows, columns, _ = inputs["features"].shape

@@ -178,6 +178,26 @@ class InputWarnings(Protocol):
         ...
 
 
+@runtime_checkable
+class WordFacts(Protocol):
+    """For a domain that knows what is usually so. A stem that takes ``facts`` is given that."""
+
+    def word_facts(self) -> Sequence[str]:
+        """Lines such as ``man|wearing|hat|23`` and ``red|is a|color|1``, which end in a count."""
+        ...
+
+
+@runtime_checkable
+class QuestionWording(Protocol):
+    """For a domain that can write questions about no scene in particular, to train a parser on."""
+
+    def worded_questions(
+        self, language: Language, programs: Sequence[Program], seed: int, count: int
+    ) -> Sequence[Example]:
+        """New programs with their texts, whose words are like those of these ``programs``."""
+        ...
+
+
 class DataGeneration(Protocol):
     """What `generate`, and training without files, need.
 
@@ -214,7 +234,7 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
-    methods of `ObjectBoxes` and `InputWarnings`.
+    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts` and `QuestionWording`.
     """
 
 

@@ -8,9 +8,12 @@ import numpy as np
 
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Arrays, Example, Sources
+from neurosym.data.features.manifest import provenance_line
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.images import load_image
+from neurosym.engine.blueprint import Part
 from neurosym.nn.encoders import Detector, Encoder
+from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, RecordError
 
 NEEDS = "inputs", "answers", "steps", "scenes", "images"
@@ -21,22 +24,29 @@ NEEDS = "inputs", "answers", "steps", "scenes", "images"
 class Modality:
     """``scenes`` stands for whatever the domain makes of an example, with no encoder between.
 
-    A model that ``detects`` reads images, but takes a scene's own tokens in place of one.
+    A model that ``detects`` reads images, but takes a scene's own tokens in place of one. One whose
+    encoder is ``frozen`` takes that encoder's stored output, if the store has its ``provenance``.
     """
 
     kind: Literal["scenes", "images", "features"]
     image_size: tuple[int, int] = (1, 1)
     provenance: str = ""
     detects: bool = False
+    frozen: bool = False
 
     @classmethod
-    def of(cls, encoder: Encoder) -> "Modality":
+    def of(cls, encoder: Encoder, part: Part) -> "Modality":
         if encoder.provenance is not None:
             return cls(kind="features", provenance=encoder.provenance)
         if encoder.image_size is None:
             return cls(kind="scenes")
-        detects = isinstance(encoder, Detector)
-        return cls(kind="images", image_size=encoder.image_size, detects=detects)
+        return cls(
+            kind="images",
+            image_size=encoder.image_size,
+            provenance=provenance_line(encoder_facts(part)),
+            detects=isinstance(encoder, Detector),
+            frozen=encoder.frozen,
+        )
 
     @property
     def aspect(self) -> float:
@@ -49,7 +59,7 @@ class Modality:
     def inputs(self, example: Example, domain: Domain, rng: np.random.Generator | None) -> Arrays:
         if self.reads_scene_of(example):
             return domain.inputs(example, rng)
-        if self.kind == "features":
+        if self.kind == "features" or (self.frozen and example.features):
             if example.features is None:
                 raise RecordError("the model reads a feature store; give it with --features")
             return example.features()
@@ -64,6 +74,8 @@ class Modality:
         used = {*needs, self.kind} if "inputs" in needs else set(needs)
         if self.detects and sources.scenes and not sources.images and "images" not in needs:
             used = {"scenes" if each == "images" else each for each in used}
+        if self.frozen and sources.features:
+            used = {"features" if each == "images" else each for each in used} | {*needs}
         if "features" in used:
             self._require_like(sources)
         if "images" in used and sources.images is None:
@@ -83,6 +95,17 @@ class Modality:
             raise NeurosymError(
                 "this model reads stored features; give their store with --features"
             )
-        if (found := FeatureStore(store).provenance) != self.provenance:
+        found = FeatureStore(store).provenance
+        if not (
+            found == self.provenance
+            or (self.frozen and {*found.split()} > {*self.provenance.split()})
+        ):
             cause = f"its features are not those that the model was trained on\n  store: {found}"
             raise NeurosymError(f"{cause}\n  model: {self.provenance}", at=store)
+
+
+def encoder_facts(part: Part) -> dict[str, object]:
+    """What a store's provenance says of the encoder that made it."""
+    return {"encoder": fold(part.kind)} | {
+        f"encoder.{name}": value for name, value in part.settings.items()
+    }

@@ -26,6 +26,34 @@ class Shuffled:
         return [self.examples[shuffled_place(turn, count, self.seed)] for turn in turns]
 
 
+@attrs.frozen(eq=False)
+class Weighted:
+    """A `Stream` that draws fixed examples at random, each with its own probability."""
+
+    examples: Sequence[Example]
+    probabilities: NDArray[np.float64]
+    seed: int
+
+    def __call__(self, step: int, size: int) -> Sequence[Example]:
+        rng = np.random.default_rng([self.seed, step])
+        return [
+            self.examples[each]
+            for each in rng.choice(len(self.examples), size, p=self.probabilities)
+        ]
+
+
+@attrs.frozen
+class Mixed:
+    """A `Stream` whose batches have equal parts from several others."""
+
+    streams: Sequence[Stream]
+
+    def __call__(self, step: int, size: int) -> Sequence[Example]:
+        share = -(-size // len(self.streams))
+        rows = zip(*(stream(step, share) for stream in self.streams), strict=True)
+        return [example for row in rows for example in row][:size]
+
+
 def shuffled_place(turn: int, count: int, seed: int) -> int:
     """Which of ``count`` things has this turn, if each pass over them has a new order."""
     epoch, at = divmod(turn, count)

@@ -8,7 +8,7 @@ import attrs
 from neurosym.data.examples import Example, Sources
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.formats.records import Record
-from neurosym.data.joins import ImageIndex, ImageKey, SceneIndex
+from neurosym.data.joins import ImageIndex, ImageKey, SceneIndex, image_stem
 
 
 class Visuals:
@@ -31,3 +31,11 @@ class Visuals:
             image=self._images.find(key) if self._images else None,
             features=None if store is None else partial(store.read, store.find(key)),
         )
+
+
+def image_id(example: Example) -> str | None:
+    """The name by which a question asks for its image. An index would restart in every split."""
+    joined = example.program or example.question
+    if not (joined and (example.image or example.features)) or example.subject == example.id:
+        return None
+    return None if example.subject.startswith("image_index ") else image_stem(example.subject)

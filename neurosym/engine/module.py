@@ -81,6 +81,7 @@ class Call:
         plain: Whether this is the reference run, in which a module should take no shortcuts.
         tokens_read: If not None, only so many first entries of the output's second axis will be
             read, and the module may leave the others out.
+        stem: The network's stem, if it has one. Weights that several modules share belong in it.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ class Call:
         tracing: bool = False,
         plain: bool = False,
         tokens_read: int | None = None,
+        stem: nn.Module | None = None,
     ) -> None:
         self._rows, self._places = rows
         self._programs = programs
@@ -98,6 +100,7 @@ class Call:
         self.tracing: bool = tracing
         self.plain: bool = plain
         self.tokens_read: int | None = tokens_read
+        self.stem: nn.Module | None = stem
         self.recorded: dict[str, Tensor] = {}
         self.penalties: list[Tensor] = []
 
@@ -142,7 +145,8 @@ class Call:
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""
         rows = Rows(self._rows, self._places).only([row])
-        return Call(rows, self._programs, self._inputs, self.tracing, self.plain, self.tokens_read)
+        options = self.tracing, self.plain, self.tokens_read, self.stem
+        return Call(rows, self._programs, self._inputs, *options)
 
     def has_input(self, name: str) -> bool:
         return name in self._inputs
@@ -150,13 +154,13 @@ class Call:
     def input(self, name: str, item: Tensor | None = None) -> Tensor:
         """``(batch, ...)``: one of the examples' named inputs, such as ``"features"``.
 
-        With ``item``, ``(batch,)`` indices, each row gets only that entry of its second axis.
+        With ``item``, ``(batch, ...)`` indices, a row gets only those entries of its second axis.
         """
         if name not in self._inputs:
             hint = suggestion(name, self._inputs)
             raise NeurosymError(f"a module needs the input {name!r}, which was not given{hint}")
         if item is not None:
-            return self._inputs[name][self.examples, item]
+            return self._inputs[name][self.examples.view(-1, *[1] * (item.ndim - 1)), item]
         return self._inputs[name].index_select(0, self.examples)
 
     def record(self, name: str, value: Tensor) -> None:

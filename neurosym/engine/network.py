@@ -227,7 +227,7 @@ class Network(nn.Module):
         _check_batch(named, len(programs))
         device = next(iter(named.values())).device
         recompute = self.recompute and torch.is_grad_enabled()
-        runner = Runner(self._callee, programs, named, tracing, plain, recompute)
+        runner = Runner(self._callee, programs, named, tracing, plain, recompute, self.stem)
         if self.stem is not None:
             rows = Rows(torch.arange(len(programs), device=device)[:, None], places=())
             yield (outcome := runner.run(Target("stem", "stem"), rows, ()))

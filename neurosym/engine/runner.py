@@ -28,9 +28,11 @@ class Runner(NamedTuple):
     tracing: bool
     plain: bool
     recompute: bool
+    stem: nn.Module | None
 
     def run(self, target: Target, rows: Rows, inputs: Sequence[Value]) -> Outcome:
-        call = Call(rows, self.programs, self.inputs, self.tracing, self.plain, target.tokens_read)
+        options = self.tracing, self.plain, target.tokens_read, self.stem
+        call = Call(rows, self.programs, self.inputs, *options)
         module = self.module(target)
         try:
             if self.recompute:

@@ -25,8 +25,13 @@ def value_overlay(weights: NDArray[np.generic], layout: TokenLayout) -> Overlay:
 def attention_overlay(
     attention: Tensor, layout: TokenLayout, *, slots: int, from_head: bool
 ) -> Overlay | None:
-    """For ``(head, query, key)`` weights over workspaces of a head token and ``slots`` others."""
+    """For a weight on each of ``slots`` tokens, or for a TMN's ``(head, query, key)`` weights."""
     workspace, count = 1 + slots, layout.count
+    if attention.shape == (slots,):
+        chosen = (
+            (attention[:count] >= attention.max() / 2).float().cpu().numpy().reshape(layout.shape)
+        )
+        return Overlay(caption="is read from", weights=chosen, selects=True)
     if attention.ndim != 3 or attention.shape[1] != workspace:
         return None
     weights = attention[:, :1] if from_head else attention[:, 1 : 1 + count]

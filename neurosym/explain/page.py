@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from neurosym.explain.overlays import Overlay
-from neurosym.explain.tokens import TokenLayout
+from neurosym.explain.tokens import MOST_NAMED, TokenLayout
 from neurosym.language.program import Program, as_svg
 
 _LONGEST_SIDE = 960
@@ -62,9 +62,17 @@ class Page:
             first_difference=min(differing, default=None),
             compared=any(each.agrees is not None for each in self.panels),
             heat=_heat_url,
+            listed=self._listed(),
         )
         # A file's name may hold bytes that are not text.
         return text.encode(errors="replace").decode()
+
+    def _listed(self) -> list[int]:
+        """The objects that get a number on the image: of a crowd, those that a step singles out."""
+        every = range(max(len(self.layout.names), len(self.layout.boxes)))
+        selections = [o.weights for panel in self.panels for o in panel.overlays if o.selects]
+        selections = [each for each in selections if each.sum() <= MOST_NAMED]
+        return [i for i in every if not self.layout.crowded or any(each[i] for each in selections)]
 
     def framed(self) -> str:
         """For a notebook, whose own styles and ids must not mix with the page's."""

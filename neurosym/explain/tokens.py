@@ -8,6 +8,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+MOST_NAMED = 4
+"""Of a crowd of regions, a larger set is only counted."""
+
+_MOST_LISTED = 20
+
 
 @attrs.frozen(kw_only=True, eq=False)
 class TokenLayout:
@@ -27,11 +32,18 @@ class TokenLayout:
     def count(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def crowded(self) -> bool:
+        """Whether there are too many objects to list them all, as with a photograph's regions."""
+        return len(self.shape) == 1 and self.count > _MOST_LISTED
+
     def describe(self, tokens: Iterable[int]) -> str:
         """Some tokens in words, such as "small red cube (3)" or "objects 0, 2, 5"."""
         indices = sorted(tokens)
-        if self.names and len(indices) <= 2:
+        if self.names and len(indices) <= (MOST_NAMED if self.crowded else 2):
             return ", ".join(f"{self.names[index]} ({index})" for index in indices) or "nothing"
+        if self.crowded and indices:
+            return f"{len(indices)} regions"
         noun = "cells" if len(self.shape) == 2 else "objects"
         return f"{noun} {', '.join(map(str, indices))}" if indices else "nothing"
 

@@ -1,5 +1,6 @@
 """Run an encoder over a folder of images, as a feature store's source."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from neurosym.data.features.source import Entry, FolderSource
 from neurosym.data.images import list_images, load_image
+from neurosym.data.modality import encoder_facts
 from neurosym.engine.blueprint import Part
 from neurosym.extraction.backbones import open_backbone
 from neurosym.model.devices import choose_device
@@ -21,43 +23,53 @@ from neurosym.support.errors import NeurosymError
 _KNOWN_OUTPUTS = {"features", "mask", "boxes", "regions"}  # a detector's boxes are not stored
 
 
-class EncodedImages(FolderSource):
+def encoded_folder(
+    folder: Path,
+    *,
+    backbone: str | None,
+    encoder: str | None,
+    settings: Mapping[str, Setting],
+    registries: Registries,
+    seed: int,
+    device: str | None,
+    batch_size: int,
+) -> "EncodedImages":
     """``seed`` decides any weights that are not pretrained, so that a second run has the same."""
+    files, target = list_images(folder), choose_device(device)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        opened = open_backbone(backbone, encoder, settings, registries)
+        return EncodedImages(folder, files, *opened, target, batch_size)
 
+
+class EncodedImages(FolderSource):
     def __init__(
         self,
         folder: Path,
-        *,
-        backbone: str | None,
-        encoder: str | None,
-        settings: Mapping[str, Setting],
-        registries: Registries,
-        seed: int,
-        device: str | None,
+        files: Sequence[Path],
+        encoder: Encoder,
+        part: Part,
+        device: torch.device,
         batch_size: int,
     ) -> None:
-        files = list_images(folder)
         super().__init__(folder, {}, files, [file.name for file in files])
-        self._device, self._batch_size = choose_device(device), batch_size
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            self._encoder, part = open_backbone(backbone, encoder, settings, registries)
-            if self._encoder.image_size is None:
-                raise NeurosymError(f"the encoder {part.kind} does not read images")
-            self._size = self._encoder.image_size
-            # Gives lazy layers their weights, on the CPU so that every device gets the same.
-            blank = np.zeros((1, *self._size[::-1], 3), np.uint8)
-            _encode(self._encoder.eval(), blank, torch.device("cpu"))
-        self.facts = _facts(self._encoder, part, self._size)
-        self._encoder.to(self._device)
+        if encoder.image_size is None:
+            raise NeurosymError(f"the encoder {part.kind} does not read images")
+        self._encoder, self._size = encoder.eval(), encoder.image_size
+        self._device, self._batch_size = device, batch_size
+        self._batch = functools.lru_cache(1)(self._encoded)  # the first is asked for twice
+        # Gives lazy layers their weights, on the CPU so that every device gets the same.
+        _encode(encoder, np.zeros((1, *self._size[::-1], 3), np.uint8), torch.device("cpu"))
+        self.facts = _facts(encoder, part, self._size)
+        encoder.to(device)
 
     def entries(self, start: int) -> Iterator[Entry]:
         # Rounding can depend on the batch, so a resumed run keeps the first run's batches.
         for first in range(start - start % self._batch_size, len(self.files), self._batch_size):
-            batch = self._batch(self.files[first : first + self._batch_size])
-            yield from batch[max(0, start - first) :]
+            yield from self._batch(first)[max(0, start - first) :]
 
-    def _batch(self, files: Sequence[Path]) -> list[Entry]:
+    def _encoded(self, first: int) -> list[Entry]:
+        files = self.files[first : first + self._batch_size]
         images = np.stack([load_image(file, self._size) for file in files])
         encoded = zip(files, _encode(self._encoder, images, self._device), strict=True)
         return [Entry(file.name, str(file), features) for file, features in encoded]
@@ -95,7 +107,7 @@ def _facts(encoder: Encoder, part: Part, size: tuple[int, int]) -> dict[str, obj
         "weights": f"sha256:{weights_digest(encoder)[:16]}",
     }
     if type(encoder) is not FrozenBackbone:  # its normalisation is in its code or its settings
-        return facts | {f"encoder.{name}": value for name, value in part.settings.items()}
+        return facts | encoder_facts(part)
     facts["backbone"] = str(part.settings["backbone"]).removeprefix("timm/")
     for name in ("mean", "std"):
         facts[name] = ",".join(f"{each:g}" for each in encoder.get_buffer(name).flatten().tolist())

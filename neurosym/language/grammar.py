@@ -91,7 +91,7 @@ def _syntax_error(error: lark.UnexpectedInput, text: str, parser: lark.Lark) -> 
         start = error.pos_in_stream or 0
         found = text[start : start + 1]
     # The error's own list is that of an LALR state, which also serves other places.
-    expected = error.interactive_parser.accepts()
+    expected = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     names = " or ".join(sorted(_terminal_name(parser, name) for name in expected))
     cause = f"expected {names}, found {brief(found) if found else 'the end of the program'}"
     return point_at(ProgramError(cause), text, start, start + len(found))

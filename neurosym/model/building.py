@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from neurosym.data.batching import collate
-from neurosym.data.domain import Domain
+from neurosym.data.domain import Domain, WordFacts
 from neurosym.data.examples import Example
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.modality import Modality
@@ -64,10 +64,10 @@ class ModelBuilder:
             config.domain_settings | task,
         )
         encoder, settings = config.encoder, config.encoder_settings
-        if config.features:
+        if config.features and not getattr(registries.encoders[encoder], "frozen", False):
             encoder, settings = "features", {"provenance": FeatureStore(config.features).provenance}
         self.encoder: Encoder
-        self.encoder, self._encoder_part = make_part(registries.encoders, encoder, settings)
+        self.encoder, self.encoder_part = make_part(registries.encoders, encoder, settings)
         self._library = read_library(config.library, registries.libraries)
         self._routine = self._read_routine()
 
@@ -98,7 +98,7 @@ class ModelBuilder:
             vocabulary=vocabulary,
             readouts=Readouts(schema, vocabulary, self._registries.readouts),
             answerable=frozenset(self._library.readouts),
-            modality=Modality.of(self.encoder),
+            modality=Modality.of(self.encoder, self.encoder_part),
             routine=self._routine,
             text=self._config.text,
         )
@@ -112,6 +112,8 @@ class ModelBuilder:
         settings = self._library_settings()
         if "features" in encoded and self._stem_takes("features"):
             settings["features"] = encoded["features"].shape[-1]
+        if isinstance(self.domain, WordFacts) and self._stem_takes("facts"):
+            settings.setdefault("facts", self.domain.word_facts())
         network = compose(
             self.language,
             config.library,
@@ -126,7 +128,7 @@ class ModelBuilder:
         spec = ModelSpec(
             language=self.language.spec,
             domain=self._domain_part,
-            encoder=self._encoder_part,
+            encoder=self.encoder_part,
             network=network.blueprint,
             routine=None if self._routine is None else str(self._routine),
             text=config.text,

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from neurosym.data.answers import spell
 from neurosym.explain.tokens import TokenLayout, as_set
+from neurosym.language.program import Step
 from neurosym.language.signatures import Type
 from neurosym.model.readout import Decoded, Readout
 from neurosym.support.conversion import to_int
@@ -19,7 +20,11 @@ _MOST_OBJECTS = 100_000  # a target has an entry for every index up to the large
 
 
 class ClassReadout(Readout):
-    """One of the vocabulary's answers. A value is its text."""
+    """One of the vocabulary's answers. A value is its text.
+
+    Logits may go on past those, with one for each of the step's arguments. So a choice can be
+    answered with an option that the vocabulary lacks.
+    """
 
     def parse(self, given: object, declared: Type) -> str:
         return spell(given, declared.values)
@@ -34,7 +39,10 @@ class ClassReadout(Readout):
     def correct(self, logits: Tensor, targets: Tensor) -> Tensor:
         return logits.argmax(-1) == targets
 
-    def decode(self, logits: Tensor, declared: Type) -> Decoded:
+    def decode(self, logits: Tensor, declared: Type, step: Step) -> Decoded:
+        slot = int(logits.argmax()) - len(self.vocabulary.answers)
+        if 0 <= slot < len(step.arguments):
+            return Decoded(str(step.arguments[slot]), float(logits.softmax(0).max()))
         answer = self.vocabulary.likeliest(logits.tolist(), declared)
         return Decoded(answer, float(logits.softmax(0)[self.vocabulary.answer_ids[answer]]))
 
@@ -73,7 +81,7 @@ class ObjectReadout(_ObjectsReadout):
     def correct(self, logits: Tensor, targets: Tensor) -> Tensor:
         return logits.argmax(-1) == targets.argmax(-1)
 
-    def decode(self, logits: Tensor, declared: Type) -> Decoded:
+    def decode(self, logits: Tensor, declared: Type, step: Step) -> Decoded:
         if not logits.isfinite().any():
             return Decoded(frozenset())
         return Decoded(int(logits.argmax()), float(logits.softmax(0).max()))
@@ -93,7 +101,7 @@ class SetReadout(_ObjectsReadout):
     def correct(self, logits: Tensor, targets: Tensor) -> Tensor:
         return ((logits > 0) == (targets > 0)).all(-1)
 
-    def decode(self, logits: Tensor, declared: Type) -> Decoded:
+    def decode(self, logits: Tensor, declared: Type, step: Step) -> Decoded:
         members = frozenset((logits > 0).nonzero().flatten().tolist())
         return Decoded(members, float(logits.abs().sigmoid().prod()))
 

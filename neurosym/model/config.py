@@ -97,6 +97,7 @@ class TrainConfig(Recipe):
         encoder: none (the domain's own inputs, such as object tokens), detector, cnn or timm.
         encoder_settings: For the encoder, such as backbone=resnet18.a1_in1k.
         parser_settings: For a question parser that learns. kind=NAME picks a registered one.
+            Where none learns, from=MODEL takes that model's as it is.
         supervision_settings: For the task that supervision names.
         routine: A routine's name or file: the one program that every example runs.
         parameters: For the routine, such as steps=6.

@@ -76,7 +76,14 @@ class EncodedBatch:
         logits, mask = logits.float().cpu(), self.inputs.get("mask")
         if readout.over_objects and mask is not None and mask.shape[1:] == logits.shape:
             logits = logits.where(mask[example].bool().cpu(), -torch.inf)
-        return readout.decode(logits, readouts.types[type_name])
+        return readout.decode(logits, readouts.types[type_name], self.programs[example].steps[step])
+
+    def token_names(self, example: int) -> Sequence[str]:
+        return (
+            self._encoder.token_names(self.inputs["features"][example])
+            if "features" in self.inputs
+            else ()
+        )
 
     def tokens_by_object(self, example: int) -> list[frozenset[int]]:
         """For each object of an example's true scene, the tokens that show it."""

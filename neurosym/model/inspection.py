@@ -1,5 +1,6 @@
 """One program on one example, step by step, and beside the true scene if there is one."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,7 +19,7 @@ from neurosym.explain.tokens import TokenLayout, as_set
 from neurosym.language.program import Program, Ref
 from neurosym.model.answer import Answer, StepValue
 from neurosym.model.built_in_executors import NetworkExecutor, SymbolicExecutor
-from neurosym.model.executor import EncodedBatch, Executor
+from neurosym.model.executor import EncodedBatch, Execution, Executor
 from neurosym.model.prediction import execute
 from neurosym.model.reporting import report_page
 from neurosym.model.symbolic import ExactValues, exact_values
@@ -26,6 +27,7 @@ from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural, suggestion
 
 _NESTING_SHOWN = 5
+_POOR_SCORE, _POOR_FIT = 0.01, "nothing fits well, so this is a guess"
 
 
 @attrs.frozen(eq=False)
@@ -62,19 +64,13 @@ class Inspection:
         panels = self._panels(values, self._parsed(truth.values))
         for step in (replaced := _replaced(executor)):
             panels[step] = attrs.evolve(panels[step], note="replaced")
-        warnings = (*self.warnings, *result.warnings)
+        warnings = (*self.warnings, *result.warnings, *self._add_scores(result, panels))
         if failure := self._failure(executor, replaced, truth):
             step, warning = failure
             panels[step], warnings = attrs.evolve(panels[step], note=warning), (*warnings, warning)
 
-        # Objects' indices would mean nothing here, without their names.
-        readouts, result_type = batch.preprocessor.readouts, program.result_type
-        in_words = readouts.over_objects(result_type) or values[-1] is None
-        answer = (
-            panels[-1].value if in_words else spell(values[-1], readouts.types[result_type].values)
-        )
         return Answer(
-            answer=answer,
+            answer=self._spelt(values[-1]) or panels[-1].value,
             probability=result.confidence,
             question=example.question,
             program=program,
@@ -89,6 +85,27 @@ class Inspection:
                 report_page, batch, self.layout, executor, result, values, panels, warnings
             ),
         )
+
+    def _spelt(self, answer: object) -> str:
+        """Nothing for objects, whose indices would mean little here without their names."""
+        readouts, result = self.batch.preprocessor.readouts, self._program.result_type
+        if answer is None or readouts.over_objects(result):
+            return ""
+        return spell(answer, readouts.types[result].values)
+
+    def _add_scores(self, result: Execution, panels: list[Panel]) -> list[str]:
+        """Shows the scores that modules have recorded, and returns a warning of a poor one."""
+        warnings = []
+        for step, traced in enumerate(result.trace.steps if result.trace else ()):
+            if (score := traced.recorded.get("score")) is None:
+                continue
+            note = _POOR_FIT if score < _POOR_SCORE else panels[step].note
+            value = f"{panels[step].value}; score {float(score):.2f}"
+            panels[step] = attrs.evolve(panels[step], value=value, note=note)
+            if note == _POOR_FIT:
+                warnings.append(f"{_place(self._program, step)}: {_POOR_FIT}")
+        answers = self.batch.preprocessor.readouts.types[self._program.result_type].values
+        return [] if "no" in answers else warnings[:1]  # to find nothing is a good reason for no
 
     def _parsed(self, values: Sequence[object]) -> list[object]:
         parsed: list[object] = [None] * len(values)
@@ -141,8 +158,7 @@ class Inspection:
         if tried.error is None:
             return None
         step = len(tried.values)
-        where = f"step {step}, {_nested(self._program, step, _NESTING_SHOWN)}"
-        return step, f"{where}: {tried.error.cause}, so the answer is a guess"
+        return step, f"{_place(self._program, step)}: {tried.error.cause}, so the answer is a guess"
 
     def _with_replacement(self, last: Executor, step: int, value: object) -> Answer:
         require_within("step", step, 0, len(self._program))
@@ -178,9 +194,12 @@ def token_layout(batch: EncodedBatch, aspect: float) -> TokenLayout:
     shape = tuple(inputs["features"].shape[1:-1]) if "features" in inputs else ()
     if len(shape) == 1 and "mask" in inputs:
         shape = (int(inputs["mask"].sum()),)
-    layout = TokenLayout(
-        shape=shape, names=() if scene is None else batch.domain.object_names(scene)
+    names = (
+        batch.token_names(0)[: math.prod(shape)]
+        if scene is None
+        else batch.domain.object_names(scene)
     )
+    layout = TokenLayout(shape=shape, names=names)
     if (found := token_boxes(inputs, aspect)) is not None:
         return attrs.evolve(layout, boxes=found[0, : layout.count].float().cpu().numpy())
     with suppress(NeurosymError):  # not every scene says where its objects are
@@ -196,6 +215,10 @@ def _scene_of_tokens(batch: EncodedBatch) -> object:
     """The scene whose objects the tokens are, in order, if they are any scene's."""
     own = batch.preprocessor.modality.reads_scene_of(batch.examples[0])
     return batch.scenes[0] if own or batch.detected else None
+
+
+def _place(program: Program, index: int) -> str:
+    return f"step {index}, {_nested(program, index, _NESTING_SHOWN)}"
 
 
 def _nested(program: Program, index: int, depth: int) -> str:

@@ -51,6 +51,10 @@ def load(
         if part := spec.parser:
             model.parser = construct(registries.parsers[part.kind], part.settings, language)
     model.training_record = training_record(checkpoint.manifest)
+    with located(checkpoint.folder / MANIFEST):
+        model.training_images = convert(
+            checkpoint.manifest.get("training_images", []), frozenset[str]
+        )
     if "encoder" in checkpoint.pretrained:
         model.encoder.fetch_weights()
     for name, child in model.named_children():

@@ -31,6 +31,7 @@ from neurosym.model.parsing import parse_examples
 from neurosym.model.prediction import predictions
 from neurosym.model.preprocessing import Preprocessor
 from neurosym.model.readout import Readouts
+from neurosym.model.seen_images import SeenImages
 from neurosym.model.spec import ModelSpec
 from neurosym.nn.encoders import Encoder
 from neurosym.support.chunks import chunks, each_or_error
@@ -49,6 +50,8 @@ class Model(nn.Module):
         parser: Turns questions into programs, if the model has one.
         domain: Reads and scores the data.
         routine: The program of examples that bring none, as MAREO's do.
+        training_images: The ids of the images in the files that it, or a model that it started
+            from, was trained on.
     """
 
     def __init__(
@@ -70,6 +73,8 @@ class Model(nn.Module):
         )
         self.spec, self.readouts, self._executors = spec, readouts, executors
         self.training_record: Mapping[str, object] = {}  # for the card
+        self.training_images: frozenset[str] = frozenset()
+        self._seen = SeenImages()
 
     @property
     def language(self) -> Language:
@@ -92,7 +97,7 @@ class Model(nn.Module):
             vocabulary=self.network.vocabulary,
             readouts=self.readouts,
             answerable=frozenset(self.network.blueprint.readouts),
-            modality=Modality.of(self.encoder),
+            modality=Modality.of(self.encoder, self.spec.encoder),
             routine=self.routine,
             text=self.spec.text,
         )
@@ -215,7 +220,11 @@ class Model(nn.Module):
         parts = dict(self.named_children())
         write_checkpoint(
             expanded(folder),
-            {"model": plain(self.spec), "training": self.training_record},
+            {
+                "model": plain(self.spec),
+                "training": self.training_record,
+                "training_images": sorted(self.training_images),
+            },
             {name: each.state_dict() for name, each in parts.items()} if copy_pretrained else parts,
             card=model_card(Path(folder).name, self.spec, parts, self.training_record),
         )
@@ -227,6 +236,7 @@ class Model(nn.Module):
     def encode(self, examples: Sequence[Example]) -> EncodedBatch:
         """The examples as an `Executor` takes them. Each needs its program."""
         self._stop_training()
+        examples = [self._seen.with_features(each, self.encoder, self.device) for each in examples]
         return EncodedBatch(examples, self.preprocessor, self.encoder, self.network, self.device)
 
     def _executor(self, executor: str | Executor) -> Executor:

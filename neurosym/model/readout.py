@@ -10,6 +10,7 @@ from torch import Tensor
 
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.explain.tokens import TokenLayout
+from neurosym.language.program import Step
 from neurosym.language.signatures import Schema, Type
 from neurosym.support.errors import ProgramError
 from neurosym.support.registry import Registry
@@ -59,7 +60,7 @@ class Readout(abc.ABC):
         """``(batch,)`` booleans, for the accuracy that training logs."""
 
     @abc.abstractmethod
-    def decode(self, logits: Tensor, declared: Type) -> Decoded:
+    def decode(self, logits: Tensor, declared: Type, step: Step) -> Decoded:
         """From one step's logits, without a batch axis."""
 
     def describe(self, value: object, layout: TokenLayout) -> str:

@@ -10,6 +10,7 @@ from neurosym.data.batching import Batch, Preprocess, Row
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Arrays, Example
 from neurosym.data.metrics import Tally
+from neurosym.data.streams import Shuffled, Stream
 from neurosym.model.model import Model
 from neurosym.model.preprocessing import Preprocessor
 from neurosym.nn.loss import LossOutput
@@ -31,6 +32,10 @@ class Task(abc.ABC):
 
     trains: Collection[str] = ("encoder", "network")
     needs: Collection[str] = ("inputs", "answers")
+
+    def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
+        """What to train on, given those examples of the files that are not held out."""
+        return Shuffled(examples, seed)
 
     def targets(self, example: Example, domain: Domain) -> Arrays:
         """More of an example's targets, by name. Raises `RecordError` for an unusable one."""

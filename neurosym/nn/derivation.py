@@ -61,9 +61,9 @@ class Choices:
         self.holes = {hole: index for index, hole in enumerate(fillers)}
         offered = [Symbol(hole.role, name) for hole, names in fillers.items() for name in names]
         self.symbols = list(dict.fromkeys([Symbol("step", ""), *offered]))
-        self._indices = {symbol: index for index, symbol in enumerate(self.symbols)}
+        self.indices = {symbol: index for index, symbol in enumerate(self.symbols)}
         self.allowed = [
-            [self._indices[Symbol(hole.role, name)] for name in names]
+            [self.indices[Symbol(hole.role, name)] for name in names]
             for hole, names in fillers.items()
         ]
         self.opened = [self._holes_of(symbol) for symbol in self.symbols]
@@ -76,12 +76,12 @@ class Choices:
         if self.hole_costs[START.hole] > MAX_CHOICES:
             raise NeurosymError(f"no program of {schema.name} can be written as a tree")
 
-    def of(self, program: Program) -> list[tuple[Turn, int]]:
-        """The choices that derive a program. A step that is read twice is derived twice."""
+    def of(self, symbols: Iterable[Symbol]) -> list[tuple[Turn, int]]:
+        """The choices that derive a program, from its symbols in the order of `top_down`."""
         made: list[tuple[Turn, int]] = []
         derivation = Derivation(self)
-        for symbol in _top_down(program):
-            choice = self._indices.get(symbol)
+        for symbol in symbols:
+            choice = self.indices.get(symbol)
             if choice not in self.allowed[derivation.turn.hole]:
                 raise ProgramError(f"a question parser cannot write {symbol.name} here")
             if len(made) == MAX_CHOICES:
@@ -108,7 +108,7 @@ class Derivation:
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
         self._open = [START]
-        self._made: list[int] = []
+        self._made: list[str] = []
 
     @property
     def finished(self) -> bool:
@@ -128,13 +128,14 @@ class Derivation:
             if self._choices.costs[each] <= room
         ]
 
-    def choose(self, choice: int) -> None:
-        self._made.append(choice)
+    def choose(self, choice: int, word: str | None = None) -> None:
+        """An argument's choice may stand for another ``word``, such as one that was copied."""
+        self._made.append(word or self._choices.symbols[choice].name)
         self._open[-1:] = [Turn(hole, choice) for hole in reversed(self._choices.opened[choice])]
 
     def program(self) -> Program:
         builder = ProgramBuilder(self._choices.schema)
-        names = (self._choices.symbols[choice].name for choice in self._made)
+        names = iter(self._made)
 
         def step() -> Ref:
             signature = builder.schema.operations[operation := next(names)]
@@ -145,7 +146,8 @@ class Derivation:
         return builder.build()
 
 
-def _top_down(program: Program) -> Iterator[Symbol]:
+def top_down(program: Program) -> Iterator[Symbol]:
+    """A step that is read twice comes twice."""
     waiting = [Ref(len(program) - 1)]
     while waiting:
         index, field = waiting.pop()

@@ -1,7 +1,7 @@
 """Visual encoders: from what an example shows to a network's named inputs."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import torch
@@ -22,16 +22,24 @@ class Encoder(nn.Module):
         image_size: The (width, height) at which it wants each example's ``"image"``, as
             ``(batch, row, column, 3)`` bytes. With None, it gets what the domain makes of scenes.
         provenance: If it gets a feature store's features instead, how they must have been made.
+        frozen: Set it on a class whose output follows from the image and its settings alone. That
+            is then computed once for each image, and may come from a feature store. So `forward`
+            must also take its own ``"features"`` and ``"mask"`` in place of an ``"image"``.
     """
 
     image_size: tuple[int, int] | None = None
     provenance: str | None = None
+    frozen: bool = False
 
     def fetch_weights(self) -> None:
         """Load any pretrained weights: before training, and if a checkpoint only names them."""
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         return inputs
+
+    def token_names(self, features: Tensor) -> Sequence[str]:
+        """What a report calls one image's tokens, if they are not the objects of a scene."""
+        return ()
 
     if TYPE_CHECKING:
 
@@ -42,6 +50,11 @@ class StoredFeatures(Encoder):
     def __init__(self, *, provenance: str = "") -> None:
         super().__init__()
         self.provenance = provenance
+        self._has_boxes = "boxes=relative:" in provenance
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        """A store's region ends with its box and that one's area."""
+        return {**inputs, "boxes": inputs["features"][..., -5:-1]} if self._has_boxes else inputs
 
 
 class Detector(Encoder, abc.ABC):

@@ -40,12 +40,20 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield draft
 
 
-def require_vacant(path: Path, advice: str = "choose another folder", *, but: str = "/") -> None:
-    """Files that match the pattern ``but`` do not count."""
+def require_vacant(
+    path: Path, advice: str = "choose another folder", *, but: Iterable[str] = ()
+) -> None:
+    """Files that match a pattern in ``but`` do not count."""
     if path.exists() and (
-        not path.is_dir() or not all(p.name == LOCK or fnmatch(p.name, but) for p in path.iterdir())
+        not path.is_dir()
+        or not all(any(fnmatch(p.name, each) for each in (LOCK, *but)) for p in path.iterdir())
     ):
         raise NeurosymError(f"already exists and is not an empty folder; {advice}", at=path)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with _draft(path) as draft:
+        draft.write_bytes(data)
 
 
 def write_json(path: Path, data: object) -> None:

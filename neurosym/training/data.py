@@ -10,7 +10,8 @@ import attrs
 
 from neurosym.data.batching import Preprocess
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.data.streams import Shuffled, Stream
+from neurosym.data.streams import Stream
+from neurosym.data.visuals import image_id
 from neurosym.model.config import TrainConfig
 from neurosym.model.model import Model
 from neurosym.model.preprocessing import Preprocessor
@@ -35,11 +36,15 @@ class Files:
 
 @attrs.frozen(kw_only=True)
 class TrainingData:
-    """``fingerprint`` tells whether a run's files have changed since it was started."""
+    """``fingerprint`` tells whether a run's files have changed since it was started.
+
+    ``images`` are the ids of those that a questions file has it train on.
+    """
 
     stream: Stream
     validation: Sequence[Example]
     fingerprint: str | None = None
+    images: frozenset[str] = frozenset()
 
 
 def read_files(
@@ -113,8 +118,13 @@ def checked_data(files: Files, config: TrainConfig, task: Task, model: Model) ->
     if len(validation) > config.validation_size:
         validation = rng.sample(validation, config.validation_size)
     logger.info(f"training on {plural(len(train), 'example')}, validating on {len(validation):,}")
-    stream = Shuffled(train, config.seed)
-    return TrainingData(stream=stream, validation=validation, fingerprint=_fingerprint(train))
+    stream = task.stream(model, train, config.seed)
+    return TrainingData(
+        stream=stream,
+        validation=validation,
+        fingerprint=_fingerprint(train),
+        images=frozenset(filter(None, map(image_id, train))),
+    )
 
 
 def _fingerprint(examples: Iterable[Example]) -> str:

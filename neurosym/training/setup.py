@@ -1,26 +1,34 @@
 """From a config to a model and its data, which are made together since each needs the other."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 import attrs
 
 from neurosym.data.examples import Example
 from neurosym.data.modality import NEEDS
+from neurosym.engine.blueprint import Part
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.model.building import ModelBuilder, add_new_parser
 from neurosym.model.checkpoint import PARTS
 from neurosym.model.config import TrainConfig
+from neurosym.model.loading import load
 from neurosym.model.model import Model
 from neurosym.model.registries import Registries
 from neurosym.model.task import Task
+from neurosym.nn.encoders import Encoder
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.training.data import Files, TrainingData, checked_data, first_usable, read_files
+
+Storing: TypeAlias = Callable[[Files, Encoder, Part], Files]
+"""Gives examples their images' features, if the encoder is frozen."""
 
 _WORD_SAMPLE = 500
 
 
 def set_up(
-    config: TrainConfig, task: Task, initial: Model | None, registries: Registries
+    config: TrainConfig, task: Task, initial: Model | None, registries: Registries, store: Storing
 ) -> tuple[Model, TrainingData]:
     """``initial`` is the model of ``init_from``."""
     for declared, known in ((task.trains, PARTS), (task.needs, NEEDS)):
@@ -30,13 +38,18 @@ def set_up(
     if keeps_network(task):
         model, source = _kept_model(config, task, initial)
     else:
-        model, source = _new_model(config, task, initial, registries)
+        model, source = _new_model(config, task, initial, registries, store)
     if "parser" in task.trains:
         examples = source.examples if isinstance(source, Files) else _sample(config, model, source)
         add_new_parser(model, config.parser_settings, examples, registries)
-    elif initial and initial.spec.parser and initial.language.schema == model.language.schema:
-        model.spec = attrs.evolve(model.spec, parser=initial.spec.parser)
-        model.parser = initial.parser
+    else:
+        if lender := config.parser_settings.get("from"):
+            initial = load(str(lender), device="cpu", registries=registries)
+        if initial and initial.spec.parser and initial.language.schema == model.language.schema:
+            model.spec = attrs.evolve(model.spec, parser=initial.spec.parser)
+            model.parser = initial.parser
+        elif lender:
+            raise NeurosymError(f"it has no parser for {model.language.name}", at=str(lender))
     return model, checked_data(source, config, task, model) if isinstance(source, Files) else source
 
 
@@ -57,11 +70,12 @@ def _kept_model(
 
 
 def _new_model(
-    config: TrainConfig, task: Task, initial: Model | None, registries: Registries
+    config: TrainConfig, task: Task, initial: Model | None, registries: Registries, store: Storing
 ) -> tuple[Model, Files | TrainingData]:
     builder = ModelBuilder(config, registries)
     known = initial.network.vocabulary if initial else Vocabulary()
     if files := read_files(config, builder.preprocessor([], known), task.needs):
+        files = store(files, builder.encoder, builder.encoder_part)
         preprocessor = builder.preprocessor(files.examples, known)
         sample = first_usable(files.train, partial(preprocessor, needs={"answers"} & {*task.needs}))
         return builder.build(preprocessor, sample), files

@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -25,6 +26,7 @@ from neurosym.training.freezing import Frozen
 from neurosym.training.loop import Loop
 from neurosym.training.run import Run
 from neurosym.training.setup import keeps_network, set_up
+from neurosym.training.stored_features import STORE, with_stored_features
 from neurosym.training.trainer import Objective, Trainer
 from neurosym.training.transfer import Inheritance, copy_weights
 
@@ -75,7 +77,9 @@ def _prepare_loop(
         initial = load(config.init_from, device="cpu", registries=registries)
     torch.manual_seed(config.seed)
     task, _ = make_part(registries.tasks, config.supervision, config.supervision_settings)
-    model, data = set_up(config, task, initial, registries)
+    model, data = set_up(
+        config, task, initial, registries, partial(with_stored_features, run.folder, processes)
+    )
     preprocess = task.preprocessor(model)
     batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
@@ -101,6 +105,9 @@ def _prepare_loop(
     others = f", in {processes.world_size} processes" if processes.world_size > 1 else ""
     logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{others}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
+    description["training_images"] = sorted(
+        data.images.union(initial.training_images if initial else ())
+    )
     trainer = Trainer(objective, config, frozen, processes)
     state = RunState(folder=run.folder, config=config, model=model, step=run.step)
     return Loop(
@@ -114,7 +121,7 @@ def _open_run(
     run = Run(folder, writes=processes.is_main)
     if not (resume and run.exists):
         advice = "pass --resume to go on with it, or " if run.exists else ""
-        require_vacant(folder, f"{advice}choose another folder", but=DRAFTS)
+        require_vacant(folder, f"{advice}choose another folder", but=(DRAFTS, STORE))
     if run.pointers.last:
         with located(folder):
             stored = convert(run.last_checkpoint().manifest.get("config"), TrainConfig)

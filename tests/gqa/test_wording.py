@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import neurosym as ns
-from neurosym.domains.gqa.wording import QuestionWriter, worded_questions
+from neurosym.domains.gqa.wording import QuestionWriter
 
 GQA = ns.load_language("gqa")
 PROGRAMS = [
@@ -17,7 +17,7 @@ PROGRAMS = [
 
 @pytest.fixture(scope="module")
 def examples():
-    return worded_questions(GQA, PROGRAMS, Random(0), 6000)
+    return QuestionWriter(GQA, PROGRAMS).draw(Random(0), 6000)
 
 
 def test_every_operation_is_worded(examples):

@@ -29,7 +29,7 @@ TOPICS = {
     "Examples and batches": """Example Invalid Sources Drawable FeatureStore Arrays Batch Row
         Preprocess""",
     "Domains": """Domain DatasetReading Scoring SymbolicSemantics NetworkInputs SceneObjects
-        DataGeneration ObjectBoxes InputWarnings Record Split Stream""",
+        DataGeneration ObjectBoxes InputWarnings WordFacts QuestionWording Record Split Stream""",
     "Encoders and parsers": "Encoder Detector QuestionParser ParsedQuestion TrainableParser",
     "Executors and read-outs": "Executor EncodedBatch Execution Readout Decoded TokenLayout",
     "Tables of results": "Experiment Cell Evaluation Selection",
@@ -41,7 +41,8 @@ MADE_BY_THE_PACKAGE = """
     Schema Selection Signature TokenLayout Type
 """
 INTERNAL = """
-    Call.only EncodedBatch.tokens_by_object FeatureStore.find FeatureStore.read Language.spec
+    Call.only EncodedBatch.tokens_by_object EncodedBatch.token_names
+    TokenLayout.crowded FeatureStore.find FeatureStore.read Language.spec
     Model.preprocessor Schema.argument Schema.operation Sources.from_download
     Sources.wants_program Vocabulary.likeliest Vocabulary.operation_ids Vocabulary.word_ids
 """

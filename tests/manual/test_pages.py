@@ -23,7 +23,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re.M)
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
-    r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/)|clevr-paper(?!.*--features)"
+    r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/|GQA)|"
+    r"model gqa|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
 )
 
 
@@ -94,7 +95,7 @@ def test_its_code_runs_and_its_links_lead_somewhere(
         Path(name).write_text(content)
     trained = False
     for kind, code, output in BLOCK.findall(text):
-        if kind == "python":
+        if kind == "python" and 'load("gqa")' not in code:  # tests/photos runs that
             capsys.readouterr()
             exec(compile(code, str(page), "exec"), names)
             trained = trained or "ns.train(" in code  # a tiny training gives other figures

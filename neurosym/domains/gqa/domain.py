@@ -8,6 +8,7 @@ from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from neurosym.data.domain import Domain, Split
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
@@ -15,6 +16,7 @@ from neurosym.data.formats.records import Record
 from neurosym.data.metrics import Scores
 from neurosym.data.streams import Stream
 from neurosym.data.visuals import Visuals
+from neurosym.domains.gqa.facts import common_words, word_facts
 from neurosym.domains.gqa.generator import ANSWERS, WORDS, Question, generate_scenes
 from neurosym.domains.gqa.layout import locate_split
 from neurosym.domains.gqa.metrics import category_of, score
@@ -24,8 +26,11 @@ from neurosym.domains.gqa.scene_records import read_scene, write_scene
 from neurosym.domains.gqa.semantics import SEMANTICS
 from neurosym.domains.gqa.supervision import step_values
 from neurosym.domains.gqa.tokens import object_boxes, object_tokens
+from neurosym.domains.gqa.warnings import question_warnings
+from neurosym.domains.gqa.wording import QuestionWriter
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.language.signatures import Schema
 from neurosym.support.bounds import require_positive
 from neurosym.support.errors import RecordError
 from neurosym.support.writing import write_table
@@ -37,15 +42,20 @@ class Gqa(Domain):
     Args:
         questions_per_scene: At most this many generated questions ask about one scene.
         blind: Set every object token to zero, which shows what the questions alone give away.
+        common_answers: Let a model answer with common names and attributes, even those that no
+            training question has as its answer.
     """
 
     language = "gqa"
     semantics = SEMANTICS
 
-    def __init__(self, *, questions_per_scene: int = 8, blind: bool = False) -> None:
+    def __init__(
+        self, *, questions_per_scene: int = 8, blind: bool = False, common_answers: bool = False
+    ) -> None:
         require_positive(questions_per_scene=questions_per_scene)
         self._questions_per_scene = questions_per_scene
         self._blind = blind
+        self.answers = common_words() if common_answers else ()
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
         if sources.questions is None:
@@ -85,6 +95,20 @@ class Gqa(Domain):
 
     def object_names(self, scene: object) -> Sequence[str]:
         return [*(each.name for each in _scene(scene).objects), "the whole scene"]
+
+    def worded_questions(
+        self, language: Language, programs: Sequence[Program], seed: int, count: int
+    ) -> Sequence[Example]:
+        return QuestionWriter(language, programs).draw(Random(seed), count)
+
+    def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
+        return question_warnings(question, program)
+
+    def image_warnings(self, image: Image.Image) -> Iterable[str]:
+        return ()
+
+    def word_facts(self) -> Sequence[str]:
+        return word_facts()
 
     def category(self, program: Program) -> str:
         return category_of(program, None, None)

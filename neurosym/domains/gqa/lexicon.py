@@ -10,7 +10,7 @@ import attrs
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
 from neurosym.domains.gqa.wording_rules import Weighted, wording_rules
-from neurosym.domains.gqa.words import singular
+from neurosym.language.english import singular
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
 

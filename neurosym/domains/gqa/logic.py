@@ -10,8 +10,9 @@ from typing import NamedTuple
 from neurosym.domains.gqa.mentions import as_asked, place_of, says
 from neurosym.domains.gqa.spellings import spellings
 from neurosym.domains.gqa.terms import Term
-from neurosym.domains.gqa.words import singular, tidy
+from neurosym.domains.gqa.words import tidy
 from neurosym.language.builder import MAX_DEPTH
+from neurosym.language.english import singular
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError, brief
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
 from neurosym.domains.gqa.terms import Term
-from neurosym.domains.gqa.words import singular
+from neurosym.language.english import singular
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError, brief
 

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SCENE_KINDS, SceneGraph
-from neurosym.domains.gqa.words import singular
+from neurosym.language.english import singular
 from neurosym.language.interpreter import Semantics
 from neurosym.support.errors import ExecutionError, brief
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from neurosym.domains.gqa.words import singular, tidy
+from neurosym.domains.gqa.words import tidy
 from neurosym.language.builder import MAX_DEPTH, MAX_STEPS, ProgramBuilder, too_many_steps
+from neurosym.language.english import singular
 from neurosym.language.program import Ref, Step
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError, RecordError
@@ -62,7 +63,7 @@ def _arguments(operation: str, given: Sequence[str], schema: Schema) -> list[str
     for slot, (word, type_name) in enumerate(zip(words, types, strict=False)):
         if not word:
             raise ProgramError(f"the {type_name} of {operation} is empty")
-        if type_name == "Name":
+        if type_name == "Name":  # as in Meta Module Network's files
             words[slot] = singular(word)
     if operation.startswith("choose"):  # GQA lists the right option first
         words[-2:] = sorted(words[-2:])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
-from neurosym.domains.gqa.words import singular
+from neurosym.language.english import singular
 from neurosym.support.errors import RecordError
 
 _WORD, _RELATION, _EDGES = 64, 32, 16

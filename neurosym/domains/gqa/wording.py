@@ -15,15 +15,8 @@ from neurosym.language.program import Program
 _CHOICE = re.compile(r"\(([^()]*)\)")
 
 
-def worded_questions(
-    language: Language, programs: Sequence[Program], rng: Random, count: int
-) -> list[Example]:
-    """Draw questions whose words are those of ``programs`` and of the ontology."""
-    return QuestionWriter(language, programs).draw(rng, count)
-
-
 class QuestionWriter:
-    """Counts the programs' words once, for any number of draws. It can be pickled."""
+    """Draws questions whose words are those of some programs and of the ontology."""
 
     def __init__(self, language: Language, programs: Sequence[Program]) -> None:
         self._language = language

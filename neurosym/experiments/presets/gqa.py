@@ -1,4 +1,6 @@
-"""Transformer Module Networks on GQA."""
+"""Models for GQA."""
+
+from pathlib import Path
 
 import attrs
 
@@ -21,6 +23,42 @@ def gqa_graphs(task: str = "") -> TrainConfig:
         validate_every=1000,
         workers=1,
         threads=1,
+    )
+
+
+def gqa_photos(task: str = "") -> TrainConfig:
+    """The shipped model's network: the probabilistic library on photographs, from answers alone."""
+    return TrainConfig(
+        language="gqa",
+        library="gqa-probabilistic",
+        encoder="photos",
+        domain_settings={"common_answers": True},
+        parser_settings={"from": "gqa"},
+        supervision_settings={"damp_repeats": 0.7},
+        steps=700,
+        batch_size=48,
+        learning_rate=5e-3,
+        beta2=0.98,
+        weight_decay=5.0,  # 209 photographs are soon learned by heart
+        validate_every=700,
+    )
+
+
+def gqa_parser(task: str = "") -> TrainConfig:
+    """A new question parser for a GQA model, by default the shipped one."""
+    return TrainConfig(
+        language="gqa",
+        init_from=Path("gqa"),
+        supervision="programs",
+        supervision_settings={"worded": 60_000},
+        parser_settings={"kind": "copying", "singular_types": ["Name"]},
+        steps=3000,
+        batch_size=72,
+        learning_rate=4e-3,
+        beta2=0.98,
+        weight_decay=0.05,
+        validation_fraction=0.05,
+        validate_every=750,
     )
 
 

@@ -1,26 +1,58 @@
 """A question parser learns from questions with their programs."""
 
 import copy
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
 import numpy as np
 
 from neurosym.data.batching import Batch, Preprocess, Row
-from neurosym.data.examples import Example
+from neurosym.data.domain import QuestionWording
+from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.metrics import Tally
+from neurosym.data.streams import Mixed, Shuffled, Stream
 from neurosym.language.program import Program
 from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
 from neurosym.nn.trainable_parser import TrainableParser
-from neurosym.support.errors import RecordError, located
+from neurosym.support.bounds import require_within
+from neurosym.support.errors import NeurosymError, RecordError, located, plural
+from neurosym.support.resources import expanded
+
+logger = logging.getLogger(__name__)
 
 
 class ParserTask(Task):
+    """Each source of pairs gets an equal part of every batch, however small it is.
+
+    Args:
+        more_questions: Another file, never validated on. What cannot be used of it is left out.
+        worded: How many questions to have the domain write, from the words of the others.
+    """
+
     trains = ("parser",)
     needs = ()
+
+    def __init__(self, *, more_questions: str = "", worded: int = 0) -> None:
+        require_within("worded", worded, 0)
+        self._more, self._worded = more_questions, worded
+
+    def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
+        sources, domain = [examples], model.domain
+        if self._more:
+            more = domain.read(Sources(questions=expanded(self._more)), model.language)
+            sources.append(_learnable(_parser(model), more, self._more))
+        if self._worded:
+            if not isinstance(domain, QuestionWording):
+                raise NeurosymError("its domain cannot write questions", at="setting worded")
+            programs = [each.program for source in sources for each in source if each.program]
+            worded = domain.worded_questions(model.language, programs, seed, self._worded)
+            sources.append(_learnable(_parser(model), worded, "the domain's wording"))
+        return Mixed([Shuffled(each, seed) for each in sources])
 
     def preprocessor(self, model: Model) -> Preprocess:
         # Workers get a copy that stays on the CPU.
@@ -41,6 +73,21 @@ class ParserTask(Task):
 
 def _parser(model: Model) -> TrainableParser:
     return cast(TrainableParser, model.parser)
+
+
+def _learnable(
+    parser: TrainableParser, records: Iterable[Example | Invalid], name: str
+) -> list[Example]:
+    examples = []
+    for record in records:
+        if isinstance(record, Example):
+            with suppress(RecordError):
+                _encoded(parser, record, None)
+                examples.append(record)
+    if not examples:
+        raise NeurosymError("it has no question with a program that the parser can learn", at=name)
+    logger.info(f"and on {plural(len(examples), 'example')} of {name}")
+    return examples
 
 
 def _encoded(parser: TrainableParser, example: Example, rng: np.random.Generator | None) -> Row:

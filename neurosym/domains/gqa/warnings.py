@@ -1,0 +1,57 @@
+"""Signs that a question is not one that GQA's language can put, or that it was misread."""
+
+import re
+from collections.abc import Iterator
+
+from neurosym.domains.gqa.facts import common_words
+from neurosym.domains.gqa.ontology import ontology
+from neurosym.domains.gqa.spellings import spellings
+from neurosym.language.english import singular
+from neurosym.language.parsers import split_words
+from neurosym.language.program import Program
+
+_BEYOND = {
+    "ask why": r"\b(why|how come|what for)\b",
+    "count": r"\b(how (many|much)|number of)\b|^count\b",
+    "ask when": r"^when\b|\b(what|which) (time|day|year|month|season)\b",
+    "read text": r"\b(says?|written|spell(ed|t)?)\b|\b(what|which) (words?|text|letters?)\b",
+    "ask what might happen": r"\b(what if|would|will|happen(s|ed)?)\b",
+    "describe an image": r"^(describe|caption|summari[sz]e)\b|\b(happening|going on)\b",
+    "ask how a thing is done": r"^how (do|does|did|can|to)\b(?!.*\b(look|appear|seem|feel)\b)",
+    "rank things": r"\b(most|least|(bigg|larg|small|tall|short|clos|near|f[au]rth|old)est)\b",
+}
+# Questions use these without meaning a thing in the image.
+_FILLERS = {
+    "picture",
+    "object",
+    "thing",
+    "this",
+    "top",
+    "front",
+    "left",
+    "right",
+    "bottom",
+    "behind",
+}
+
+
+def question_warnings(question: str, program: Program) -> Iterator[str]:
+    """A parser writes some program for any sentence."""
+    words = split_words(question)
+    if beyond := [what for what, pattern in _BEYOND.items() if re.search(pattern, " ".join(words))]:
+        yield f"GQA's language cannot {beyond[0]}, so the program answers another question"
+    elif lost := _left_out(words, program):
+        yield f"the question may be misread: the program leaves out {', '.join(lost)}"
+
+
+def _left_out(words: list[str], program: Program) -> list[str]:
+    phrases = {
+        spelling
+        for step in program.steps
+        for argument in step.arguments
+        for type_name in ("Name", "Attribute")
+        for spelling in spellings().of(type_name, str(argument))
+    }
+    said = {singular(word) for phrase in phrases for word in split_words(phrase)}
+    known = set(common_words()) - _FILLERS - ontology().kinds.keys() - ontology().categories.keys()
+    return [word for word in dict.fromkeys(words) if singular(word) in known - said]

@@ -1,0 +1,1 @@
+"""Photographs: what pretrained open-vocabulary models see, and what words mean in them."""

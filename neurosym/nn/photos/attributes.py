@@ -1,0 +1,82 @@
+"""Which regions have an attribute, and which value of a kind a region has."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from neurosym.engine.module import Call
+from neurosym.nn.photos.colors import color_prototypes
+from neurosym.nn.photos.knowledge import Knowledge, likeness, products
+from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE
+from neurosym.nn.photos.regions import WordFit, silent_layer
+from neurosym.nn.probabilistic.concepts import NEVER, Objects, Words
+from neurosym.nn.probabilistic.mix import Mix
+
+
+class Attributes(nn.Module):
+    def __init__(self, known: Knowledge, rank: int) -> None:
+        super().__init__()
+        colors = set(known.facts.members.get("color", ()))
+        words = [word if index in colors else "" for word, index in known.lexicon.ids.items()]
+        self.prototypes = nn.Buffer(color_prototypes(words), persistent=False)
+        self.fit, self.context = WordFit(rank), silent_layer(2 * rank, rank)
+        # fmt: off
+        self.mix = Mix(
+            detector=0.5, best_thing=-0.5, region=0.7, photograph=0.0, learned=1.0, color=1.5,
+            fact=0.3, common=0.0, doubted=0.0, often_doubted=0.0, expected=1.0,
+        )
+        # fmt: on
+        self.contrast = Mix(own=0.5, lead=0.5, has_rivals=0.0)
+        self.value = Mix(attribute=1.0, member=9.0, like_kind=1.0, mentioned=0.0, learned=1.0)
+
+    def holds(self, call: Call, known: Knowledge, texts: Sequence[str], objects: Objects) -> Tensor:
+        """A thing is red as far as it is more so than any other colour."""
+        words, real = known.with_others(texts, [known.facts.rivals.get(each, []) for each in texts])
+        logits, has_rivals = (
+            self._logits(call, known, words, objects),
+            real[:, 1:].any(1, keepdim=True),
+        )
+        own, rivals = logits[..., 0], logits[..., 1:].where(real[:, None, 1:], NEVER).logsumexp(-1)
+        return self.contrast(
+            own=own, lead=own - rivals.where(has_rivals, 0.0), has_rivals=has_rivals
+        )
+
+    def values(
+        self, call: Call, known: Knowledge, kind: Words, objects: Objects, among: Tensor
+    ) -> Tensor:
+        words, context = (
+            known.answers(),
+            torch.cat([known.code(kind), known.code(objects.name)], -1),
+        )
+        return self.value(
+            attribute=self._logits(call, known, words, objects, among),
+            member=(known.facts(words.ids, IS_A, kind.ids[:, None]) > 0)[:, None],
+            like_kind=likeness(kind, words)[:, None],
+            mentioned=known.facts.log_mentions[words.ids],
+            learned=products(self.context(context), known.code(words))[:, None],
+        )
+
+    def _logits(
+        self,
+        call: Call,
+        known: Knowledge,
+        words: Words,
+        objects: Objects,
+        among: Tensor | None = None,
+    ) -> Tensor:
+        facts, name, code = known.facts, objects.name.ids[:, None], known.code(objects.name)
+        prototypes = self.prototypes[words.ids]
+        is_color = prototypes.any(-1)[..., None, :]
+        return self.mix(
+            **self.fit(call, words, among)._asdict(),
+            color=3 * (call.input("colors", among) @ prototypes.mT) - is_color.float(),
+            fact=facts(name, IS, words.ids)[:, None],
+            common=facts(ANY, IS, words.ids)[..., None, :],
+            doubted=facts(name, MAY_BE, words.ids)[:, None],
+            often_doubted=facts(ANY, MAY_BE, words.ids)[..., None, :],
+            expected=products(self.context(F.pad(code, (code.shape[1], 0))), known.code(words))[
+                :, None
+            ],
+        )

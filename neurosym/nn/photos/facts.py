@@ -1,0 +1,80 @@
+"""What is usually so of things, as counts that can be looked up for a whole batch of words."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from neurosym.nn.photos.lexicon import ANY, FORM_OF, IS_A
+
+Ids = TypeVar("Ids", int, Tensor)
+
+
+class Facts(nn.Module):
+    """From lines such as ``man|wearing|hat|23``. Those with a word outside ``ids`` are left out.
+
+    Four predicates are special. A thing "is" or "may be" an attribute or "there", as questions
+    take that for granted or ask it. It "is a" category, as an attribute "is a" kind. And a noun
+    "is a form of" its singular, as often as it is spelt so.
+
+    Attributes:
+        members: Those of each category, or the values of each kind.
+        rivals: For each such value, the others of its kinds.
+        spellings: The form in which a noun nearly always comes, such as "jeans".
+    """
+
+    def __init__(self, lines: Iterable[str], ids: Mapping[str, int]) -> None:
+        super().__init__()
+        self._size = size = len(ids)
+        self.members: dict[str, list[int]] = {}
+        counts, singulars, mentions = Counter[int](), torch.arange(size), torch.zeros(size)
+        for *texts, count in (line.split("|") for line in lines):
+            if not all(each in ids for each in texts):
+                continue
+            subject, predicate, target = (ids[each] for each in texts)
+            if predicate == FORM_OF:
+                singulars[subject], mentions[subject] = target, int(count)
+                continue
+            if predicate == IS_A:
+                self.members.setdefault(texts[2], []).append(subject)
+            counts[self._key(subject, predicate, target)] += int(count)
+            vaguer = (ANY, predicate, target), (subject, ANY, target), (subject, predicate, ANY)
+            for fact in vaguer[: 1 if predicate == IS_A else 3]:
+                counts[self._key(*fact)] += int(count)
+
+        words, keys = list(ids), sorted({0, *counts})
+        self.rivals: dict[str, list[int]] = {}
+        for group in self.members.values():
+            for each in group:
+                self.rivals[words[each]] = sorted(
+                    {*self.rivals.get(words[each], ()), *group} - {each}
+                )
+        of_noun = torch.zeros(size).index_add(0, singulars, mentions)[singulars]
+        shares = (mentions + 1) / (of_noun + 2)
+        usual = (shares > 0.85).nonzero().flatten().tolist()
+        self.spellings = {words[singulars[each]]: words[each] for each in usual}
+
+        self.singulars = nn.Buffer(singulars, persistent=False)
+        self.log_mentions = nn.Buffer(of_noun.log1p(), persistent=False)
+        self.log_form_shares = nn.Buffer(shares.log(), persistent=False)
+        self._keys = nn.Buffer(torch.tensor(keys), persistent=False)
+        self._counts = nn.Buffer(
+            torch.tensor([counts[key] for key in keys]).log1p(), persistent=False
+        )
+
+    def forward(
+        self, subject: Tensor | int, predicate: Tensor | int, target: Tensor | int
+    ) -> Tensor:
+        """The log of 1 more than a fact's count. The ids broadcast, and one may be `ANY`."""
+        predicate = torch.as_tensor(predicate, device=self._keys.device)
+        keys = self._key(self.singulars[subject], predicate, self.singulars[target])
+        places = torch.searchsorted(self._keys, keys).clamp(max=len(self._keys) - 1)
+        return self._counts[places] * (self._keys[places] == keys)
+
+    if TYPE_CHECKING:
+        __call__ = forward
+
+    def _key(self, subject: Ids, predicate: Ids, target: Ids) -> Ids:
+        return (subject * self._size + predicate) * self._size + target

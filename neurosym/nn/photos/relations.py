@@ -1,0 +1,61 @@
+"""Which regions are in a position, or in a relation with others."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from neurosym.engine.module import Call
+from neurosym.nn.boxes import overlaps
+from neurosym.nn.photos import geometry
+from neurosym.nn.photos.lexicon import MEANING, meaning
+from neurosym.nn.photos.regions import silent_layer
+from neurosym.nn.probabilistic.concepts import Objects
+from neurosym.nn.probabilistic.mix import Mix
+
+
+class Relations(nn.Module):
+    """Each starts from the cues that its words suggest, such as "left" in "to the left of"."""
+
+    def __init__(self, rank: int) -> None:
+        super().__init__()
+        cues = len(geometry.RELATIONS)
+        self.pair = nn.Sequential(nn.Linear(cues + 12, 32), nn.GELU(), nn.Linear(32, rank))
+        self.sizes = [
+            rank + cues,
+            rank,
+            rank,
+            1,
+        ]  # for the pair, the subject, the object, and a bias
+        self.weights = silent_layer(MEANING, sum(self.sizes))
+        self.position = Mix(cues=2.5)
+        self.relation = Mix(bias=-1.0, cues=1.5, learned=1.0, same_box=-6.0, overlap=0.0)
+
+    def placed(self, call: Call, texts: Sequence[str]) -> Tensor:
+        cues = geometry.position_cues(call.input("corners"))
+        wanted = geometry.suggested(geometry.POSITIONS, texts).to(cues)
+        return self.position(cues=(cues * wanted[:, None]).sum(-1))
+
+    def related(
+        self, call: Call, texts: Sequence[str], objects: Objects, anchors: Tensor
+    ) -> Tensor:
+        found, given = call.input("corners")[:, None], call.input("corners", anchors)[:, :, None]
+        is_subject = objects.is_subject[:, None, None, None]
+        subjects, targets = found.where(is_subject, given), given.where(is_subject, found)
+        cues, overlap = geometry.relation_cues(subjects, targets), overlaps(found, given)
+        pairs = self.pair(
+            torch.cat([cues, geometry.shapes(subjects), geometry.shapes(targets)], -1)
+        )
+
+        weights = self.weights(meaning(objects.relation))
+        of_pair, of_subject, of_target, bias = weights.split_with_sizes(self.sizes, -1)
+        of_found = of_subject.where(objects.is_subject[:, None], of_target)
+        looks = torch.einsum("bnc,bc->bn", call.input("code"), of_found) / of_found.shape[1] ** 0.5
+        layouts = torch.einsum("bknc,bc->bkn", torch.cat([pairs, cues], -1), of_pair)
+        wanted = geometry.suggested(geometry.RELATIONS, texts).to(cues)
+        return self.relation(
+            cues=torch.einsum("bknc,bc->bkn", cues, wanted),
+            learned=layouts + (looks + bias)[:, None],
+            same_box=overlap > 0.99,
+            overlap=overlap,
+        )
