@@ -58,7 +58,7 @@ class Blip(nn.Module):
             image.crop((left, top, right, bottom)), question, return_tensors="pt"
         )
         tokens = self.model.generate(**inputs.to(box.device), max_new_tokens=5)
-        return str(self.processor.decode(tokens[0], skip_special_tokens=True))
+        return str(self.processor.tokenizer.decode(tokens[0], skip_special_tokens=True))
 
 
 @torch.no_grad()

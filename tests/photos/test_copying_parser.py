@@ -33,6 +33,7 @@ def test_it_copies_words_that_it_never_saw_and_writes_those_that_are_not_there(b
         "questions": tmp_path / "q.json",
         "supervision_settings": {"worded": 0},
         "parser_settings": {"width": 32, "buckets": 512},
+        "precision": "bfloat16",
         "steps": 80,
         "batch_size": 16,
         "learning_rate": 0.01,

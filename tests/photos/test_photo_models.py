@@ -88,7 +88,8 @@ def test_words_that_it_never_saw_are_told_apart_and_can_be_answers(model, photos
     def ask(text):
         return model.ask(photos / "images/n0.jpg", text)
 
-    one, other = (ask(f"select({name}); exist([0])").probability for name in ("okapi", "zither"))
+    traces = (ask(f"select(mug); verify([0], {word})").trace for word in ("fluffy", "spiky"))
+    one, other = (each.steps[-1].output for each in traces)
     assert one != other
     assert ask("select(mug); choose([0], fluffy, spiky)").answer in ("fluffy", "spiky")
     assert ask("select(mug); choose_n([0], okapi, zither)").answer in ("okapi", "zither")
@@ -129,6 +130,12 @@ def test_a_run_resumes_from_its_stored_features(photo_config, photo_run, tmp_pat
     assert all(
         each.equal(resumed[name]) for name, each in ns.load(photo_run).network.state_dict().items()
     )
+
+
+def test_it_learns_under_autocast(photo_config, photos, tmp_path):
+    model = ns.train(photo_config.updated({"precision": "bfloat16"}), tmp_path, device="cpu")
+    examples = model.read(photos / "questions.json", features=tmp_path / "features")
+    assert model.evaluate(examples).accuracy == 1
 
 
 def test_without_a_network_the_message_says_what_to_do(stand_ins, monkeypatch, tmp_path):

@@ -51,7 +51,7 @@ def test_a_users_routine_and_images_join_a_table(cli, tmp_path):
     cli("generate", "svrt", "--count", 10, "--out", tmp_path / "results_problem_1")
     flags = ("--tasks", 1, "--models", routine, "--data", tmp_path, "--even-only", "--seeds", 0, 1)
     command = ("reproduce", "svrt", "--out", tmp_path / "out", *flags, *TINY, *FEW)
-    assert r"a\|$b$" in cli(*command).out
+    assert r"a\|\$b\$" in cli(*command).out
     cells = json.loads((tmp_path / "out/svrt.json").read_text())["cells"]
     assert [(each["seed"], each["examples"]) for each in cells] == [(0, 4), (0, 5), (1, 4), (1, 5)]
     routine.write_text("decide(recall(encode[0]()))")

@@ -15,6 +15,7 @@ NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
 EVERY_PRESET = [
     pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM))
     for name in ns.Registries().presets
+    if name not in ("gqa-photos", "gqa-parser")  # they need downloads; tests/photos has stand-ins
 ]
 NARROW = {"width": 24, "feed_forward": 24}
 
@@ -44,7 +45,7 @@ def step(request, cli, tmp_path):
     initial = config.init_from and ns.load(config.init_from, device="cpu")
     registries = ns.Registries()
     task = registries.tasks[config.supervision]()
-    model, data = set_up(config, task, initial, registries)
+    model, data = set_up(config, task, initial, registries, lambda files, *_: files)
     (batch,) = Batches(data.stream, task.preprocessor(model), config)[0]
     return Objective(task, model).train(), batch
 

@@ -60,7 +60,7 @@ class PhotoConcepts(Concepts):
         return self.known.lexicon.words(texts)
 
     def spelling(self, name: str) -> str:
-        return self.known.facts.spellings.get(name, name)
+        return str(self.known.facts.spellings.get(name, name))
 
     def scene(self, call: Call) -> Objects:
         objects = self.everything(call)

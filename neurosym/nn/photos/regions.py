@@ -42,7 +42,9 @@ class RegionCoder(nn.Module):
         token = Token.unpacked(features, self.widths)
         both = torch.cat([token.detection, token.appearance], -1)
         if self.training:
-            self.mean.lerp_(both[mask].mean(0), 1 / self.batches.add_(1))
+            self.mean.lerp_(
+                (both * mask[..., None]).sum((0, 1)) / mask.sum(), 1 / self.batches.add_(1)
+            )
         both = both - self.mean
         # One dropout mask serves all of a photograph's regions, which is far quicker to draw.
         look = self.look(both * self.drop(torch.full_like(both[:, :1], 4)))
