@@ -70,4 +70,4 @@ def test_reproduce_takes_its_table_and_its_preset_as_a_row(cli, plugin, tmp_path
     assert rows[2:] == ["clevr-objects", "regression"]
     table = cli("reproduce", "closure", *flags, "--models", "regression").out
     assert "| regression " in table
-    assert "executor checked" in table
+    assert "executor checked" in (tmp_path / "closure.md").read_text()
