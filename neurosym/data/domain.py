@@ -2,8 +2,9 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from random import Random
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -16,11 +17,12 @@ from neurosym.data.formats.records import Record, as_record, lookup
 from neurosym.data.formats.steps import read_steps
 from neurosym.data.joins import ImageKey, SceneIndex, image_stem, scene_records
 from neurosym.data.metrics import Scores, exact_match
+from neurosym.data.observer import Observer
 from neurosym.data.streams import Shuffled, Stream
 from neurosym.data.visuals import Visuals
 from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
-from neurosym.language.program import Program
+from neurosym.language.program import Program, Step
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 
@@ -188,6 +190,32 @@ class WordFacts(Protocol):
 
 
 @runtime_checkable
+class AnswerLimits(Protocol):
+    """For a domain that can tell which answers a step allows. A library may then keep to those."""
+
+    def allowed_answers(self, program: Program, step: Step) -> Collection[str] | None:
+        """None leaves it open. A singular noun also allows its plural."""
+        ...
+
+
+QuestionsAbout: TypeAlias = Callable[[object, Random], Iterable[Example]]
+"""Draws examples about a scene. They have it as theirs, and may run out."""
+
+
+@runtime_checkable
+class ObservedScenes(Protocol):
+    """For a domain that can ask about what a model sees in images, to train another model on."""
+
+    def observed_scene(self, observer: Observer) -> object:
+        """The scene that a model of the probabilistic kinds sees in one image."""
+        ...
+
+    def questions_about(self, language: Language, scenes: Sequence[object]) -> QuestionsAbout:
+        """A source of questions about any of these scenes. It must pickle."""
+        ...
+
+
+@runtime_checkable
 class QuestionWording(Protocol):
     """For a domain that can write questions about no scene in particular, to train a parser on."""
 
@@ -234,7 +262,8 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
-    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts` and `QuestionWording`.
+    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts`, `AnswerLimits`, `ObservedScenes` and
+    `QuestionWording`.
     """
 
 

@@ -81,6 +81,8 @@ class ModelBuilder:
             words.update(*(split_words(example.question or "") for example in examples))
         elif self._config.text:
             words.update(schema.operations)
+        if self._config.text and isinstance(self.domain, WordFacts):
+            words.update(self.domain.answers)  # a text's other words are all read as unknown
         answers = {
             example.answer
             for example in examples

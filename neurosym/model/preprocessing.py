@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosym.data.answer_limits import limit_inputs
 from neurosym.data.batching import Row
 from neurosym.data.boxes import scene_boxes
 from neurosym.data.domain import Domain
@@ -68,7 +69,8 @@ class Preprocessor:
             text = self.text and text_inputs(self.text, example.question, program, self.vocabulary)
             inputs = self.modality.inputs(example, self.domain, rng)
             targets = self._targets(example, program, inputs, needs)
-        return Row(inputs, program, targets, text or {})
+        limits = limit_inputs(self.domain, program, self.vocabulary)
+        return Row(inputs, program, targets, {**(text or {}), **limits})
 
     def _targets(
         self, example: Example, program: Program, inputs: Arrays, needs: Collection[str]

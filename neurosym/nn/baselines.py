@@ -19,7 +19,7 @@ from neurosym.support.conversion import Setting, to_float
 from neurosym.support.errors import NeurosymError
 from neurosym.support.settings import same_settings_as
 
-_THREADS = 8  # any later ones share the last embedding
+THREADS = 8  # any later ones share the last embedding
 
 
 class Reading(NamedTuple):
@@ -35,23 +35,32 @@ class TextWorkspace(WorkspaceStem):
         super().__init__(spec, **settings)
         width = self.visual.project.out_features
         self.words = nn.Embedding(len(spec.vocabulary.words), width, padding_idx=NO_WORD)
-        self.threads = nn.Embedding(_THREADS, width)
+        self.threads = nn.Embedding(THREADS, width)
         nn.init.normal_(self.threads.weight, std=to_float(settings.get("init_scale", 1.0)))
         self.norm = nn.LayerNorm(width)
 
     def forward(self, call: Call) -> Reading:
-        if not call.has_input("words"):
-            raise NeurosymError("a plain Transformer reads a text; say which with --text")
-        visual, words = self.visual(call).workspace, call.input("words")
-        threads = call.input("threads").clamp(max=_THREADS - 1)
-        text = self.words(words).sum(2) + self.threads(threads)
-        _, length, width = text.shape
-        positions = 2**0.5 * sine_positions(length, width, like=text, base=100.0)  # a word's size
-        text = self.norm(text + positions)
-        visible = F.pad(words[..., 0] != NO_WORD, (visual.shape[1], 0), value=True)
-        if call.has_input("mask"):
-            visible = visible & F.pad(call.input("mask").bool(), (1, text.shape[1]), value=True)
-        return Reading(torch.cat([visual, text], dim=1), visible)
+        words = self.words(text_words(call))
+        return reading(call, self.visual(call).workspace, words, self.threads, self.norm)
+
+
+def text_words(call: Call) -> Tensor:
+    if not call.has_input("words"):
+        raise NeurosymError("a plain Transformer reads a text; say which with --text")
+    return call.input("words")
+
+
+def reading(
+    call: Call, visual: Tensor, words: Tensor, threads: nn.Embedding, norm: nn.LayerNorm
+) -> Reading:
+    """``words`` are the embeddings of `text_words`, and are zero for no word."""
+    text = words.sum(2) + threads(call.input("threads").clamp(max=THREADS - 1))
+    _, length, width = text.shape
+    positions = 2**0.5 * sine_positions(length, width, like=text, base=100.0)  # a word's size
+    visible = F.pad(text_words(call)[..., 0] != NO_WORD, (visual.shape[1], 0), value=True)
+    if call.has_input("mask"):
+        visible = visible & F.pad(call.input("mask").bool(), (1, length), value=True)
+    return Reading(torch.cat([visual, norm(text + positions)], dim=1), visible)
 
 
 class PlainLayers(nn.Module):

@@ -3,7 +3,7 @@
 Every step's value is a workspace, ``(batch, token, width)``: a head token, then the visual tokens.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import torch
 import torch.nn.functional as F
@@ -19,10 +19,47 @@ from neurosym.support.errors import NeurosymError, RecordError
 from neurosym.support.settings import construct, same_settings_as
 
 _ABSENT = -1e4  # a logit that loses every softmax, yet is finite in half precision
+_RULED_OUT = 50.0  # no more, since a dataset has some such answers, which would swamp the loss
 
 
 class Start(NamedTuple):
     workspace: Tensor
+
+
+@runtime_checkable
+class SharedWords(Protocol):
+    """A stem with one table of words for all of a library's modules."""
+
+    def embedded_arguments(self, call: Call, slots: int) -> Tensor:
+        """``(batch, slot, width)``."""
+        ...
+
+
+def shared_arguments(call: Call, slots: int) -> Tensor:
+    if not isinstance(call.stem, SharedWords):
+        raise NeurosymError("it takes its words from the stem, and this stem has none")
+    return call.stem.embedded_arguments(call, slots)
+
+
+def with_head(call: Call, tokens: Tensor) -> Tensor:
+    """A workspace, whose head token is the mean of the visual ones."""
+    if not call.has_input("mask"):
+        return torch.cat([tokens.mean(1, keepdim=True), tokens], dim=1)
+    present = call.input("mask").bool()[..., None]
+    tokens = tokens.where(present, 0.0)
+    head = tokens.sum(1, keepdim=True) / present.sum(1, keepdim=True).clamp(min=1)
+    return torch.cat([head, tokens], dim=1)
+
+
+def within_limits(call: Call, logits: Tensor, answers: int) -> Tensor:
+    """Class logits, with those that the input ``"allowed"`` rules out put far behind the rest."""
+    allowed = torch.zeros_like(logits, dtype=torch.bool)
+    if call.has_input("allowed"):
+        table = call.input("allowed")  # it ends with the longest program that has a limit
+        own = table[torch.arange(len(call)), call.steps.clamp(max=table.shape[1] - 1)]
+        allowed = F.pad(own, (0, logits.shape[1] - own.shape[1]))
+    is_answer = torch.arange(logits.shape[1], device=call.device) < answers
+    return logits - _RULED_OUT * ~allowed.where(allowed.any(1, keepdim=True), is_answer)
 
 
 class Workspace(nn.Module):
@@ -55,13 +92,7 @@ class Workspace(nn.Module):
                 f"expected features of shape (batch, token, {self.project.in_features}) or "
                 f"(batch, row, column, {self.project.in_features}), found {tuple(features.shape)}"
             )
-        tokens = self._placed(self.norm(self.project(features)))
-        if not call.has_input("mask"):
-            return Start(torch.cat([tokens.mean(1, keepdim=True), tokens], dim=1))
-        present = call.input("mask").bool()[..., None]
-        tokens = tokens.where(present, 0.0)
-        head = tokens.sum(1, keepdim=True) / present.sum(1, keepdim=True).clamp(min=1)
-        return Start(torch.cat([head, tokens], dim=1))
+        return Start(with_head(call, self._placed(self.norm(self.project(features)))))
 
     def _placed(self, tokens: Tensor) -> Tensor:
         if tokens.ndim == 4:
@@ -98,6 +129,7 @@ class TransformerModule(Shortcuts):
         drift_penalty: The weight of a loss on the squared distance from the
             starting workspace. A module then leaves its result and no trace of itself, so
             another can read its output even if the two never met in training.
+        shared_words: Take the arguments' embeddings from the stem, and keep no table.
     """
 
     def __init__(
@@ -112,11 +144,12 @@ class TransformerModule(Shortcuts):
         norm: Norm = "pre",
         init_scale: float = 1.0,
         drift_penalty: float = 0.0,
+        shared_words: bool = False,
     ) -> None:
         super().__init__()
         require_positive(width=width, layers=layers)
         self.drift_penalty, self._drops = drift_penalty, dropout > 0
-        self.words = nn.Embedding(len(spec.vocabulary.words), width)
+        self.words = None if shared_words else nn.Embedding(len(spec.vocabulary.words), width)
         self.word_positions = nn.Parameter(torch.randn(max(1, spec.max_arguments), width) / 2)
         several = len(spec.signatures) > 1
         self.operations = nn.Embedding(len(spec.vocabulary.operations), width) if several else None
@@ -153,7 +186,8 @@ class TransformerModule(Shortcuts):
         return kept
 
     def _instruction(self, call: Call) -> Tensor:
-        words: Tensor = self.words(call.arguments[:, : len(self.word_positions)])
+        slots, table = len(self.word_positions), self.words
+        words = shared_arguments(call, slots) if table is None else table(call.arguments[:, :slots])
         words = words + self.word_positions
         if self.operations is None:
             return words
@@ -180,7 +214,11 @@ class HeadClassifier(Shortcuts):
 
     def forward(self, call: Call, workspace: Tensor) -> Tensor:
         logits: Tensor = self.classify(workspace[:, 0])
-        return logits
+        return within_limits(call, logits, logits.shape[1]) if call.has_input("allowed") else logits
+
+
+def among_present(call: Call, logits: Tensor) -> Tensor:
+    return logits.where(call.input("mask").bool(), _ABSENT) if call.has_input("mask") else logits
 
 
 class TokenScorer(nn.Module):
@@ -191,7 +229,4 @@ class TokenScorer(nn.Module):
         self.score = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
 
     def forward(self, call: Call, workspace: Tensor) -> Tensor:
-        logits: Tensor = self.score(workspace)[:, 1:, 0]
-        if not call.has_input("mask"):
-            return logits
-        return logits.where(call.input("mask").bool(), _ABSENT)
+        return among_present(call, self.score(workspace)[:, 1:, 0])

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 
@@ -10,16 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from neurosym.data.domain import Domain, Split
+from neurosym.data.domain import Domain, QuestionsAbout, Split
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
 from neurosym.data.formats.records import Record
 from neurosym.data.metrics import Scores
+from neurosym.data.observer import Observer
 from neurosym.data.streams import Stream
 from neurosym.data.visuals import Visuals
+from neurosym.domains.gqa.allowed import allowed_answers
 from neurosym.domains.gqa.facts import common_words, word_facts
-from neurosym.domains.gqa.generator import ANSWERS, WORDS, Question, generate_scenes
+from neurosym.domains.gqa.generator import (
+    ANSWERS,
+    WORDS,
+    Question,
+    generate_scenes,
+    questions_about,
+)
 from neurosym.domains.gqa.layout import locate_split
 from neurosym.domains.gqa.metrics import category_of, score
+from neurosym.domains.gqa.observed import observed_scene, world_of
 from neurosym.domains.gqa.questions import read_program, read_questions, write_programs
 from neurosym.domains.gqa.scene import SceneGraph
 from neurosym.domains.gqa.scene_records import read_scene, write_scene
@@ -28,8 +37,9 @@ from neurosym.domains.gqa.supervision import step_values
 from neurosym.domains.gqa.tokens import object_boxes, object_tokens
 from neurosym.domains.gqa.warnings import question_warnings
 from neurosym.domains.gqa.wording import QuestionWriter
+from neurosym.domains.gqa.world import World
 from neurosym.language.language import Language
-from neurosym.language.program import Program
+from neurosym.language.program import Program, Step
 from neurosym.language.signatures import Schema
 from neurosym.support.bounds import require_positive
 from neurosym.support.errors import RecordError
@@ -44,17 +54,24 @@ class Gqa(Domain):
         blind: Set every object token to zero, which shows what the questions alone give away.
         common_answers: Let a model answer with common names and attributes, even those that no
             training question has as its answer.
+        limit_answers: Tell a model which answers each program allows, such as a choice's options.
     """
 
     language = "gqa"
     semantics = SEMANTICS
+    _limit_answers = False
 
     def __init__(
-        self, *, questions_per_scene: int = 8, blind: bool = False, common_answers: bool = False
+        self,
+        *,
+        questions_per_scene: int = 8,
+        blind: bool = False,
+        common_answers: bool = False,
+        limit_answers: bool = False,
     ) -> None:
         require_positive(questions_per_scene=questions_per_scene)
         self._questions_per_scene = questions_per_scene
-        self._blind = blind
+        self._blind, self._limit_answers = blind, limit_answers
         self.answers = common_words() if common_answers else ()
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
@@ -110,6 +127,15 @@ class Gqa(Domain):
     def word_facts(self) -> Sequence[str]:
         return word_facts()
 
+    def allowed_answers(self, program: Program, step: Step) -> Collection[str] | None:
+        return allowed_answers(program, step) if self._limit_answers else None
+
+    def observed_scene(self, observer: Observer) -> SceneGraph:
+        return observed_scene(observer)
+
+    def questions_about(self, language: Language, scenes: Sequence[object]) -> QuestionsAbout:
+        return functools.partial(_examples_about, language, world_of(list(map(_scene, scenes))))
+
     def category(self, program: Program) -> str:
         return category_of(program, None, None)
 
@@ -148,20 +174,19 @@ class Gqa(Domain):
             for question in asked
         )
         return [
-            Example(
-                id=str(index),
-                question=question.text,
-                program=question.program,
-                answer=question.answer,
-                category=category_of(question.program, None, question.template.semantic),
-                subject=subject,
-                scene=scene,
-            )
+            question.example(str(index), subject, scene)
             for index, (subject, scene, question) in enumerate(itertools.islice(questions, count))
         ]
 
     def _scenes(self, language: Language, seed: str) -> Iterator[tuple[SceneGraph, list[Question]]]:
         return generate_scenes(language, Random(seed), questions=self._questions_per_scene)
+
+
+def _examples_about(
+    language: Language, world: World, scene: object, rng: Random
+) -> Iterator[Example]:
+    for number, question in enumerate(questions_about(language, world, _scene(scene), rng)):
+        yield question.example(str(number), "", _scene(scene))
 
 
 def _scene(scene: object) -> SceneGraph:

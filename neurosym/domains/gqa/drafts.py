@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar, cast
 from neurosym.data.balancing import UnfitError
 from neurosym.domains.gqa.official import official_term
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
-from neurosym.domains.gqa.scene_sampler import ATTRIBUTES, CATEGORIES, kinds_of
 from neurosym.domains.gqa.semantics import ANYTHING, SEMANTICS, Objects
 from neurosym.domains.gqa.terms import Term
+from neurosym.domains.gqa.world import World
+from neurosym.language.english import singular
 
 T = TypeVar("T")
 
@@ -32,7 +33,8 @@ class Link(NamedTuple):
 
 
 class Draft:
-    def __init__(self, scene: SceneGraph, rng: Random) -> None:
+    def __init__(self, world: World, scene: SceneGraph, rng: Random) -> None:
+        self.world = world
         self.scene = scene
         self.rng = rng
         self.steps: list[dict[str, object]] = []
@@ -62,17 +64,37 @@ class Draft:
         return self.pick([i for i in range(len(self.scene.objects)) if i != besides])
 
     def name(self, index: int) -> str:
-        return self.scene.objects[index].name
+        return singular(self.scene.objects[index].name)
+
+    def categories(self, index: int) -> Sequence[str]:
+        return self.world.categories[self.name(index)]
+
+    def category(self, index: int) -> str:
+        categories = self.categories(index)
+        return categories[0] if len(categories) == 1 else self.pick(categories)
 
     def noun(self, index: int) -> str:
         """An object's name or, less often, its category."""
-        return self.name(index) if self.rng.random() < 0.7 else CATEGORIES[self.name(index)]
+        by_name = self.rng.random() < 0.7 or not self.categories(index)
+        return self.name(index) if by_name else self.category(index)
+
+    def attributes(self, index: int) -> dict[str, str]:
+        """An object's value of each kind that it has."""
+        return {
+            kind: value
+            for value in self.scene.objects[index].attributes
+            for kind, values in self.world.attributes.items()
+            if value in values
+        }
+
+    def values_of(self, kind: str) -> Sequence[str]:
+        return SIDES.get(kind) or self.world.attributes[kind]
 
     def traits(self, index: int) -> dict[str, str]:
-        """An object's value of each kind, its sides of the image included."""
-        each, extent = self.scene.objects[index], self.scene.extent(index) or ()
+        """Its attributes, and its sides of the image."""
+        extent = self.scene.extent(index) or ()
         sides = {kind: SIDES[kind][at > 0.5] for kind, at in zip(SIDES, extent, strict=False)}
-        return dict(zip(kinds_of(each.name), each.attributes, strict=True)) | sides
+        return self.attributes(index) | sides
 
     def link(self, index: int) -> Link:
         """One of an object's relations. Left and right are the most, so they are drawn less."""
@@ -90,7 +112,7 @@ class Draft:
         """A phrase that means this object alone, and names none of the kinds in ``hide``."""
         if hops is None:
             hops = self.rng.choices((0, 1, 2), (6, 3, 1))[0]
-        noun = CATEGORIES[self.name(index)] if "name" in hide else self.noun(index)
+        noun = self.category(index) if "name" in hide else self.noun(index)
         if hops:
             link = self.link(index)
             phrase = self.follow(link, noun, self.describe(link.anchor, hops=hops - 1))
@@ -101,7 +123,7 @@ class Draft:
             if len(rivals := cast(Objects, self.values[phrase.step]) - {index}) == 0:
                 break
             others = sorted({self.traits(i).get(kind, value) for i in rivals} - {value})
-            if others and kind in ATTRIBUTES and self.rng.random() < 0.2:
+            if others and kind not in SIDES and self.rng.random() < 0.2:
                 phrase = self.narrow(phrase, kind, self.pick(others), negated=True)
             elif others:
                 phrase = self.narrow(phrase, kind, value)

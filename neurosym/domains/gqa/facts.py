@@ -1,8 +1,10 @@
 """What is usually so of things: the ontology, and the counts in ``programs/gqa/facts.txt``."""
 
 import functools
+from collections.abc import Iterator
 
 from neurosym.domains.gqa.ontology import ontology
+from neurosym.language.english import singular
 from neurosym.support.reading import read_text
 from neurosym.support.resources import data_folder
 
@@ -24,11 +26,26 @@ def word_facts() -> tuple[str, ...]:
     )
 
 
+def counted_facts() -> Iterator[tuple[str, str, str, int]]:
+    """Each one's subject, predicate, object and count."""
+    for subject, predicate, target, count in (each.split("|") for each in word_facts()):
+        yield subject, predicate, target, int(count)
+
+
+@functools.cache
+def common_names() -> frozenset[str]:
+    """The names that are often mentioned, as they are then spelt."""
+    return frozenset(
+        name
+        for name, predicate, _, count in counted_facts()
+        if predicate == "is a form of" and count >= _OFTEN
+    )
+
+
 @functools.cache
 def common_words() -> tuple[str, ...]:
-    """The ontology's words, and the names that are often mentioned, as they are then spelt."""
-    words = set(_FIXED_ANSWERS.split())
-    for subject, predicate, target, count in (each.split("|") for each in word_facts()):
-        if predicate == "is a" or (predicate == "is a form of" and int(count) >= _OFTEN):
-            words.update((subject, target))
+    """Those names, their singulars, and the ontology's words."""
+    words = {*_FIXED_ANSWERS.split(), *common_names(), *map(singular, common_names())}
+    for subject, predicate, target, _ in counted_facts():
+        words.update((subject, target) if predicate == "is a" else ())
     return tuple(sorted(words))

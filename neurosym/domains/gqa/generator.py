@@ -1,14 +1,16 @@
 """An endless supply of scene graphs, each with questions whose answers are balanced."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from neurosym.data.answers import spell
 from neurosym.data.balancing import UnfitError, balanced_questions
+from neurosym.data.examples import Example
 from neurosym.domains.gqa.drafts import SIDES, Draft
-from neurosym.domains.gqa.metrics import structure_of
+from neurosym.domains.gqa.metrics import category_of, structure_of
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
 from neurosym.domains.gqa.scene_sampler import (
     ATTRIBUTES,
@@ -16,10 +18,12 @@ from neurosym.domains.gqa.scene_sampler import (
     FACTS,
     NAMES,
     RELATIONS,
+    SMALL_WORLD,
     sample_scene,
 )
 from neurosym.domains.gqa.templates import TEMPLATES, Template
 from neurosym.domains.gqa.terms import assemble
+from neurosym.domains.gqa.world import World
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.support.errors import ExecutionError
@@ -32,6 +36,7 @@ WORDS = (
     *(*ANSWERS, *NAMES, *ATTRIBUTES, *FACTS, *RELATIONS, LEFT_OF, RIGHT_OF),
     *(f"same {kind}" for kind in ATTRIBUTES),
 )
+_GOALS, _TRIES_A_GOAL = 200, 8
 
 
 class Question(NamedTuple):
@@ -40,6 +45,17 @@ class Question(NamedTuple):
     program: Program
     answer: str
     template: Template
+
+    def example(self, id: str, subject: str, scene: SceneGraph) -> Example:
+        return Example(
+            id=id,
+            question=self.text,
+            program=self.program,
+            answer=self.answer,
+            category=category_of(self.program, None, self.template.semantic),
+            subject=subject,
+            scene=scene,
+        )
 
     def to_json(self, image: str) -> dict[str, object]:
         """GQA's own layout."""
@@ -68,20 +84,35 @@ def generate_scenes(
 
     A goal is a template, and its yes or no. Other answers are balanced by symmetry.
     """
-
-    def fill(goal: tuple[Template, bool], scene: SceneGraph) -> Question:
-        template, wanted = goal
-        draft = Draft(scene, rng)
-        try:
-            text = template.ask(draft)
-        except ExecutionError:
-            raise UnfitError from None
-        if template.closed and draft.values[-1] != wanted:
-            raise UnfitError
-        assemble(draft.terms, builder := language.builder())
-        return Question(text, draft.steps, builder.build(), spell(draft.values[-1]), template)
-
+    fill = partial(_question, language, SMALL_WORLD, rng)
     return balanced_questions(partial(sample_scene, rng), partial(_draw_goal, rng), fill, questions)
+
+
+def questions_about(
+    language: Language, world: World, scene: SceneGraph, rng: Random
+) -> Iterator[Question]:
+    """Up to some hundreds. A goal that the scene cannot meet is dropped."""
+    for _ in range(_GOALS):
+        goal = _draw_goal(rng)
+        for _ in range(_TRIES_A_GOAL):
+            with suppress(UnfitError):
+                yield _question(language, world, rng, goal, scene)
+                break
+
+
+def _question(
+    language: Language, world: World, rng: Random, goal: tuple[Template, bool], scene: SceneGraph
+) -> Question:
+    template, wanted = goal
+    draft = Draft(world, scene, rng)
+    try:
+        text = template.ask(draft)
+    except ExecutionError:
+        raise UnfitError from None
+    if template.closed and draft.values[-1] != wanted:
+        raise UnfitError
+    assemble(draft.terms, builder := language.builder())
+    return Question(text, draft.steps, builder.build(), spell(draft.values[-1]), template)
 
 
 def _draw_goal(rng: Random) -> tuple[Template, bool]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from random import Random
 
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph, SceneObject
+from neurosym.domains.gqa.world import World
 
 NAMES: Mapping[str, tuple[str, ...]] = {
     "person": ("man", "woman", "boy", "girl"),
@@ -35,12 +36,28 @@ RELATIONS: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "covering": (("furniture", "container"), ("furniture", "container", "animal")),
 }
 
+SMALL_WORLD = World(
+    categories={name: (category,) for name, category in CATEGORIES.items()},
+    alike={name: NAMES[category] for name, category in CATEGORIES.items()},
+    attributes=ATTRIBUTES,
+    facts=FACTS,
+    relations={
+        (subject, target): [
+            relation
+            for relation, (subjects, targets) in RELATIONS.items()
+            if CATEGORIES[subject] in subjects and CATEGORIES[target] in targets
+        ]
+        for subject in CATEGORIES
+        for target in CATEGORIES
+    },
+)
+
 _OBJECTS = 4, 7
 _SIZE = 640, 480
 _COLUMNS, _ROWS = 8, 4  # even, so that no centre lies on a midline
 
 
-def kinds_of(name: str) -> tuple[str, ...]:
+def _kinds_of(name: str) -> tuple[str, ...]:
     """The kinds of attribute that an object has, in their order."""
     return _KINDS.get(CATEGORIES[name], ("color", "size", "material"))
 
@@ -69,7 +86,7 @@ def sample_scene(rng: Random) -> SceneGraph:
         SceneObject(
             id=str(index),
             name=name,
-            attributes=tuple(rng.choice(ATTRIBUTES[kind]) for kind in kinds_of(name)),
+            attributes=tuple(rng.choice(ATTRIBUTES[kind]) for kind in _kinds_of(name)),
             box=_box(columns[index], rng),
             relations=tuple(relations[index]),
         )

@@ -19,11 +19,11 @@ Objects: TypeAlias = frozenset[int]
 
 ANYTHING = "_"
 _ANY_NAME = (ANYTHING, "this", "it", "they", "thing", "object")
-_SIDES = ("left", "right"), ("top", "bottom")
+SIDES_BY_AXIS = ("left", "right"), ("top", "bottom")
 _OPPOSITES = [(LEFT_OF, RIGHT_OF), ("in front of", "behind"), ("above", "below")]
 _CONVERSES = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
-_SHORT_ANSWERS = {LEFT_OF: "left", RIGHT_OF: "right", "in front of": "front"}
-_COMMON_KINDS = ("color", "material", "shape")
+SHORT_ANSWERS = {LEFT_OF: "left", RIGHT_OF: "right", "in front of": "front"}
+COMMON_KINDS = ("color", "material", "shape")
 _GENDERS = {"male": "he", "female": "she"}
 
 
@@ -81,7 +81,7 @@ def query_name(scene: SceneGraph, objects: Objects) -> str:
 
 
 def query_side(axis: int, scene: SceneGraph, objects: Objects) -> str:
-    return choose_side(axis, scene, _SIDES[axis][0], _SIDES[axis][1], objects)
+    return choose_side(axis, scene, SIDES_BY_AXIS[axis][0], SIDES_BY_AXIS[axis][1], objects)
 
 
 def query_scene(scene: SceneGraph, kind: str) -> str:
@@ -135,7 +135,7 @@ def choose_relation(
     inverse: bool, scene: SceneGraph, name: str, first: str, second: str, anchors: Objects
 ) -> str:
     option = _option(lambda option: relate(inverse, scene, option, name, anchors), first, second)
-    return _SHORT_ANSWERS.get(option, option)
+    return SHORT_ANSWERS.get(option, option)
 
 
 def choose_subject(scene: SceneGraph, comparative: str, first: Objects, second: Objects) -> str:
@@ -155,7 +155,7 @@ def pair_is(alike: bool, scene: SceneGraph, kind: str, first: Objects, second: O
 
 def common(scene: SceneGraph, first: Objects, second: Objects) -> str:
     shared = frozenset.intersection(*(_attributes(scene, i) for i in _some(first) | _some(second)))
-    return _only({kind for kind in _COMMON_KINDS if shared & ontology().kinds[kind]}, "shared kind")
+    return _only({kind for kind in COMMON_KINDS if shared & ontology().kinds[kind]}, "shared kind")
 
 
 def _is_a(name: str, category: str) -> bool:
@@ -233,9 +233,11 @@ def _is_at(axis: int, scene: SceneGraph, position: str, index: int) -> bool:
     offset = extent[axis] - 0.5
     if position == "middle":
         return abs(offset) < 1 / 6
-    if position not in _SIDES[axis]:
-        raise ExecutionError(f"expected {' or '.join(_SIDES[axis])}, found {brief(position)}")
-    return offset < 0 if position == _SIDES[axis][0] else offset > 0
+    if position not in SIDES_BY_AXIS[axis]:
+        raise ExecutionError(
+            f"expected {' or '.join(SIDES_BY_AXIS[axis])}, found {brief(position)}"
+        )
+    return offset < 0 if position == SIDES_BY_AXIS[axis][0] else offset > 0
 
 
 def _some(objects: Objects) -> Objects:

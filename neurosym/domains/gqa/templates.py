@@ -3,19 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from neurosym.data.balancing import UnfitError
 from neurosym.domains.gqa.drafts import SIDES, Draft, Link, Phrase
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF
-from neurosym.domains.gqa.scene_sampler import (
-    ATTRIBUTES,
-    CATEGORIES,
-    FACTS,
-    NAMES,
-    RELATIONS,
-    kinds_of,
-)
 from neurosym.domains.gqa.semantics import ANYTHING
-
-_VALUES = {**ATTRIBUTES, **SIDES}
 
 
 class Template(NamedTuple):
@@ -47,7 +38,7 @@ def query_category(draft: Draft) -> str:
 def query_related(draft: Draft) -> str:
     index = draft.any_object()
     link = draft.link(index)
-    noun = draft.pick([ANYTHING, CATEGORIES[draft.name(index)]])
+    noun = draft.pick([ANYTHING, *draft.categories(index)])
     anchor = draft.describe(link.anchor, hops=draft.pick([0, 0, 0, 1]))
     phrase = draft.follow(link, noun, anchor)
     draft.add("query", "name", phrase.step)
@@ -56,10 +47,8 @@ def query_related(draft: Draft) -> str:
 
 def query_alike(draft: Draft) -> str:
     index = draft.any_object()
-    kind = draft.pick(
-        [kind for kind in kinds_of(draft.name(index)) if kind in ("color", "material")]
-    )
-    category = CATEGORIES[draft.name(draft.any_object(besides=index))]
+    kind = draft.pick([kind for kind in draft.attributes(index) if kind in ("color", "material")])
+    category = draft.category(draft.any_object(besides=index))
     anchor = draft.describe(index, hide=[kind], hops=0)
     draft.add("query", "name", draft.add("relate", f"{category},same {kind},_", anchor.step))
     return f"Which {category} has the same {kind} as the {anchor.text}?"
@@ -69,7 +58,7 @@ def choose_attribute(draft: Draft) -> str:
     index = draft.any_object()
     kind = _kind(draft, index)
     phrase = draft.describe(index, hide=[kind])
-    first, second = _options(draft, draft.traits(index)[kind], _VALUES[kind])
+    first, second = _options(draft, draft.traits(index)[kind], draft.values_of(kind))
     draft.add(f"choose {kind}", f"{first}|{second}", phrase.step)
     return f"Is the {phrase.text} {_predicate(kind, first)} or {_predicate(kind, second)}?"
 
@@ -77,7 +66,7 @@ def choose_attribute(draft: Draft) -> str:
 def choose_name(draft: Draft) -> str:
     index = draft.any_object()
     phrase = draft.describe(index, hide=["name"])
-    first, second = _options(draft, draft.name(index), NAMES[CATEGORIES[draft.name(index)]])
+    first, second = _options(draft, draft.name(index), draft.world.alike[draft.name(index)])
     draft.add("choose name", f"{first}|{second}", phrase.step)
     return f"Is the {phrase.text} {_a(first)} or {_a(second)}?"
 
@@ -101,7 +90,9 @@ def verify_attribute(draft: Draft) -> str:
 def verify_two_attributes(draft: Draft) -> str:
     """Both claims read one step."""
     index = draft.any_object()
-    kinds = draft.rng.sample(kinds_of(draft.name(index)), 2)
+    if len(kinds := list(draft.attributes(index))) < 2:
+        raise UnfitError
+    kinds = draft.rng.sample(kinds, 2)
     phrase = draft.describe(index, hide=kinds)
     first, second = (_claim(draft, index, kind, phrase, truth=0.7) for kind in kinds)
     draft.add("and", "", first.step, second.step)
@@ -143,7 +134,7 @@ def exist_either(draft: Draft) -> str:
 def compare_pair(draft: Draft) -> str:
     one = draft.any_object()
     other = draft.any_object(besides=one)
-    kind = draft.pick([k for k in kinds_of(draft.name(one)) if k in kinds_of(draft.name(other))])
+    kind = draft.pick([each for each in draft.attributes(one) if each in draft.attributes(other)])
     first, second = (draft.describe(index, hide=[kind], hops=0) for index in (one, other))
     verb = draft.pick(["same", "different"])
     draft.add(f"{verb} {kind}", "", first.step, second.step)
@@ -156,28 +147,28 @@ def about_scene(draft: Draft) -> str:
     if kind == "weather" and draft.rng.random() < 0.5:
         draft.record("query", kind, (scene,), value)
         return "What is the weather like?"
-    first, second = _options(draft, value, FACTS[kind])
+    first, second = _options(draft, value, draft.world.facts[kind])
     draft.record(f"choose {kind}", f"{first}|{second}", (scene,), value)
     return f"Is it {first} or {second}?"
 
 
 def verify_scene(draft: Draft) -> str:
     kind, value, scene = _fact(draft)
-    claimed = draft.pick(FACTS[kind])
+    claimed = draft.pick(draft.world.facts[kind])
     draft.record(f"verify {kind}", claimed, (scene,), claimed == value)
     return f"Is it {claimed}?"
 
 
 def _fact(draft: Draft) -> tuple[str, str, int]:
     """A kind of fact about the whole scene, its value, and the step that selects the scene."""
-    kind = draft.pick(list(FACTS))
+    kind = draft.pick([kind for kind in draft.world.facts if getattr(draft.scene, kind)])
     return kind, getattr(draft.scene, kind), draft.record("select", "scene", (), None)
 
 
 def _kind(draft: Draft, index: int) -> str:
     """What to ask about an object. A kind with more values is asked about more often."""
     kinds = list(draft.traits(index))
-    return draft.rng.choices(kinds, [len(_VALUES[kind]) for kind in kinds])[0]
+    return draft.rng.choices(kinds, [len(set(draft.values_of(kind))) for kind in kinds])[0]
 
 
 def _a(noun: str) -> str:
@@ -197,7 +188,7 @@ def _options(draft: Draft, right: str, values: Sequence[str]) -> list[str]:
 def _claim(draft: Draft, index: int, kind: str, phrase: Phrase, truth: float = 0.5) -> Phrase:
     value = draft.traits(index)[kind]
     if draft.rng.random() > truth:
-        value = draft.pick([other for other in _VALUES[kind] if other != value])
+        value = draft.pick([other for other in draft.values_of(kind) if other != value])
     return Phrase(_predicate(kind, value), draft.add(f"verify {kind}", value, phrase.step))
 
 
@@ -205,11 +196,11 @@ def _presence(draft: Draft) -> Phrase:
     """Ask after something that is there, or that differs from it in its name or an attribute."""
     index = draft.any_object()
     name = draft.name(index)
-    noun = name if draft.rng.random() < 0.6 else draft.pick(NAMES[CATEGORIES[name]])
+    noun = name if draft.rng.random() < 0.6 else draft.pick(draft.world.alike[name])
     phrase = Phrase(noun, draft.add("select", noun))
     if draft.rng.random() < 0.6:
-        kind = draft.pick(kinds_of(name))
-        value = draft.pick([draft.traits(index)[kind], draft.pick(ATTRIBUTES[kind])])
+        kind = draft.pick(list(draft.attributes(index)))
+        value = draft.pick([draft.traits(index)[kind], draft.pick(draft.values_of(kind))])
         phrase = draft.narrow(phrase, kind, value)
     return Phrase(_a(phrase.text), draft.add("exist", "?", phrase.step))
 
@@ -220,12 +211,11 @@ def _doubtful_link(draft: Draft) -> tuple[Link, str]:
     link, name = draft.link(index), draft.name(index)
     change = draft.pick(["nothing", "nothing", "anchor", "relation", "name"])
     if change == "name":
-        return link, draft.pick(NAMES[CATEGORIES[name]])
+        return link, draft.pick(draft.world.alike[name])
     if change == "anchor":
         link = link._replace(anchor=draft.any_object(besides=index))
-    ends = [CATEGORIES[name], CATEGORIES[draft.name(link.anchor)]]
-    subject, target = ends if link.role == "s" else ends[::-1]
-    plausible = [each for each, (s, o) in RELATIONS.items() if subject in s and target in o]
+    ends = name, draft.name(link.anchor)
+    plausible = draft.world.relations.get(ends if link.role == "s" else ends[::-1], ())
     if link.relation in (LEFT_OF, RIGHT_OF):
         plausible = [LEFT_OF, RIGHT_OF]
     if change == "relation" or link.relation not in plausible:

@@ -44,6 +44,26 @@ def gqa_photos(task: str = "") -> TrainConfig:
     )
 
 
+def gqa_photos_tmn(task: str = "") -> TrainConfig:
+    """TMN-Tree on photographs, with step supervision on the scene graphs that ``gqa`` sees."""
+    return TrainConfig(
+        language="gqa",
+        library="photos-tmn",
+        settings={"width": 96, "init_scale": 0.5, "token_dropout": 0.1},
+        encoder="photos",
+        domain_settings={"common_answers": True, "limit_answers": True},
+        parser_settings={"from": "gqa"},
+        supervision="observed-scenes",
+        supervision_settings={"damp_repeats": 0.7},
+        steps=1200,
+        batch_size=96,
+        learning_rate=2e-3,
+        beta2=0.98,
+        weight_decay=0.1,
+        validate_every=400,
+    )
+
+
 def gqa_parser(task: str = "") -> TrainConfig:
     """A new question parser for a GQA model, by default the shipped one."""
     return TrainConfig(

@@ -10,11 +10,10 @@ from neurosym.nn.photos.knowledge import Knowledge
 from neurosym.nn.photos.names import Names
 from neurosym.nn.photos.regions import RegionCoder, Regions
 from neurosym.nn.photos.relations import Relations
-from neurosym.nn.photos.tokens import OTHER_WIDTHS
+from neurosym.nn.photos.tokens import embedding_widths
 from neurosym.nn.photos.words import DETECTOR, EMBEDDER
 from neurosym.nn.probabilistic.concepts import NEVER, Concepts, Objects, Property, Words
 from neurosym.support.bounds import require_positive, require_within
-from neurosym.support.errors import NeurosymError
 
 
 class PhotoConcepts(Concepts):
@@ -42,11 +41,9 @@ class PhotoConcepts(Concepts):
         facts: tuple[str, ...] = (),
     ) -> None:
         super().__init__()
-        require_positive(detector_width=detector_width, rank=rank)
+        require_positive(rank=rank)
         require_within("dropout", dropout, 0, 1)
-        if (embedder_width := features - detector_width - OTHER_WIDTHS) <= 0:
-            raise NeurosymError("it reads the tokens of the encoder photos; give --encoder photos")
-        self.regions = RegionCoder((detector_width, embedder_width), rank, dropout)
+        self.regions = RegionCoder(embedding_widths(features, detector_width), rank, dropout)
         self.known = Knowledge(spec.vocabulary, facts, (detector, embedder), rank, dropout)
         self.nouns, self.attributes = Names(rank), Attributes(self.known, rank)
         self.relations = Relations(rank)

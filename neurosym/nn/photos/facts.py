@@ -20,6 +20,7 @@ class Facts(nn.Module):
     "is a form of" its singular, as often as it is spelt so.
 
     Attributes:
+        nouns: The words that are a form of some noun.
         members: Those of each category, or the values of each kind.
         rivals: For each such value, the others of its kinds.
         spellings: The form in which a noun nearly always comes, such as "jeans".
@@ -51,6 +52,7 @@ class Facts(nn.Module):
                 self.rivals[words[each]] = sorted(
                     {*self.rivals.get(words[each], ()), *group} - {each}
                 )
+        self.nouns = {words[each] for each in mentions.nonzero().flatten().tolist()}
         of_noun = torch.zeros(size).index_add(0, singulars, mentions)[singulars]
         shares = (mentions + 1) / (of_noun + 2)
         usual = (shares > 0.85).nonzero().flatten().tolist()

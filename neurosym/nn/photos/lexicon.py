@@ -11,7 +11,7 @@ from torch.nn.modules.lazy import LazyModuleMixin
 from neurosym.nn.photos.words import TextEncoder, detector_text, embedder_text
 from neurosym.nn.probabilistic.concepts import Words
 
-NO_WORD, UNKNOWN, ANY, IS_A, IS, MAY_BE, THERE, FORM_OF = range(8)
+UNKNOWN, ANY, IS_A, IS, MAY_BE, THERE, FORM_OF = range(1, 8)
 MEANING = 192
 """The size of a word's meaning: the principal components of its two embeddings."""
 

@@ -12,7 +12,7 @@ from neurosym.nn.photos.lexicon import MEANING, meaning
 from neurosym.nn.photos.tokens import COLOR_LEVELS, Token
 from neurosym.nn.probabilistic.concepts import Words
 
-_SHARPNESS = 50.0  # brings the embedder's cosines to the scale of logits
+SHARPNESS = 50.0  # brings the embedder's cosines to the scale of logits
 _USUAL_LOGIT = -4.0  # of the detector, for a thing that is there
 
 
@@ -25,6 +25,23 @@ class Regions(NamedTuple):
     appearance: Tensor
     corners: Tensor
     code: Tensor
+
+
+class RunningMean(nn.Module):
+    """Takes away the mean of all the regions that it has been trained on."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mean, self.batches = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.zeros(()))
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if self.training:
+            mean = (values * mask[..., None]).sum((0, 1)) / mask.sum()
+            self.mean.lerp_(mean.detach(), 1 / self.batches.add_(1))
+        return values - self.mean
+
+    if TYPE_CHECKING:
+        __call__ = forward
 
 
 class RegionCoder(nn.Module):
@@ -98,8 +115,8 @@ class WordFit(nn.Module):
                 shift * scale - _USUAL_LOGIT, detection @ for_detector.mT, scale
             ),
             best_thing=best - _USUAL_LOGIT,
-            region=_SHARPNESS * (appearance @ for_embedder.mT),
-            photograph=_SHARPNESS * (whole @ for_embedder.mT),
+            region=SHARPNESS * (appearance @ for_embedder.mT),
+            photograph=SHARPNESS * (whole @ for_embedder.mT),
             learned=F.pad(code / code.shape[-1] ** 0.5, (0, 1), value=1.0)
             @ self.code(meaning(words)).mT,
         )

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from neurosym.support.bounds import require_positive
+from neurosym.support.errors import NeurosymError
+
 COLOR_LEVELS = 4
-OTHER_WIDTHS = 3 + COLOR_LEVELS**3 + 5
-"""How many of a token's numbers are not its two embeddings."""
+_OTHER_WIDTHS = 3 + COLOR_LEVELS**3 + 5  # all of a token but its two embeddings
 
 
 class Token(NamedTuple):
@@ -35,6 +37,14 @@ class Token(NamedTuple):
 
     def packed(self) -> Tensor:
         return torch.cat(self, -1)
+
+
+def embedding_widths(features: int, detector_width: int) -> tuple[int, int]:
+    """The detector's and the embedder's, in a token of so many ``features``."""
+    require_positive(detector_width=detector_width)
+    if (embedder_width := features - detector_width - _OTHER_WIDTHS) <= 0:
+        raise NeurosymError("it reads the tokens of the encoder photos; give --encoder photos")
+    return detector_width, embedder_width
 
 
 def color_bins(colors: Tensor) -> Tensor:
