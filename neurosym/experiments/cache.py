@@ -11,16 +11,22 @@ from pathlib import Path
 import attrs
 
 from neurosym.data.examples import Example, Invalid
+from neurosym.data.features.building import build_store
 from neurosym.data.images import list_images
 from neurosym.data.metrics import Scores
+from neurosym.engine.blueprint import Part
 from neurosym.engine.library import read_library
+from neurosym.extraction.image_features import EncodedImages
+from neurosym.model.building import make_part
 from neurosym.model.config import TrainConfig
+from neurosym.model.devices import choose_device
 from neurosym.model.experiment import Cell, Evaluation, ModelSource
 from neurosym.model.loading import find_checkpoint, load
 from neurosym.model.model import Model
 from neurosym.model.registries import Registries, make_callbacks
+from neurosym.nn.encoders import Encoder
 from neurosym.support.conversion import Setting, convert, plain
-from neurosym.support.errors import NeurosymError, located
+from neurosym.support.errors import NeurosymError, first_few, located
 from neurosym.support.locking import locked
 from neurosym.support.reading import file_digest, read_versioned
 from neurosym.support.settings import construct, declared_settings
@@ -62,6 +68,7 @@ class RunCache:
             each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
         ]
         key = [*parts, seed, _fingerprint(cell.test), *{cell.executor} - {"neural"}]
+        key += ["from text"] * cell.from_text
         path = self.folder / "cells" / f"{_digest(key)}.json"
         if path.exists():
             data = read_versioned(path, FORMAT_VERSION)
@@ -73,8 +80,10 @@ class RunCache:
         start = self._trained(cell.pretraining) if cell.pretraining else None
         run = self._trained(cell.model, start)
         scores = self._score(self._load(run), cell, seed)
-        if scores.errors:
+        if scores.errors and not (cell.errors_are_wrong and scores.overall.correct):
             raise NeurosymError(scores.errors[0], at=cell.row)
+        if scores.errors:
+            logger.warning(f"these count as wrong:\n{first_few(scores.errors)}")
         result = Result(
             accuracy=scores.accuracy,
             by_type={name: tally.accuracy for name, tally in scores.by_type.items()},
@@ -94,7 +103,42 @@ class RunCache:
         if "images" in declared_settings(domain):
             settings["images"] = model.preprocessor.modality.kind == "images"
         model.domain = construct(domain, settings)
-        return model.evaluate(_examples(model, cell, seed), executor=cell.executor)
+        return model.evaluate(self._examples(model, cell, seed), executor=cell.executor)
+
+    def _examples(self, model: Model, cell: Cell, seed: int) -> Iterable[Example | Invalid]:
+        test = cell.test
+        if (files := test.files) is None:
+            return model.domain.generate(model.language, "test", seed, test.size)
+        features = files.features
+        if files.images and not features and cell.executor == "neural":
+            features = self._stored(files.images, model.encoder, model.spec.encoder)
+        examples = model.read(
+            files.questions,
+            scenes=files.scenes,
+            images=files.images,
+            features=features,
+            from_text=cell.from_text,
+            executor=cell.executor,
+        )
+        if not test.even_only:
+            return examples
+        return (each for each in examples if re.search(r"[02468]\.\w+$", each.id))
+
+    def _on_stored_features(self, config: TrainConfig) -> TrainConfig:
+        if config.images is None or config.features:
+            return config
+        encoder, part = make_part(self.registries.encoders, config.encoder, config.encoder_settings)
+        return attrs.evolve(config, features=self._stored(config.images, encoder, part))
+
+    def _stored(self, images: Path, encoder: Encoder, part: Part) -> Path | None:
+        """A frozen encoder runs once over a folder, for all the runs and the tests."""
+        if not encoder.frozen:
+            return None
+        store = self.folder / "features" / _digest([images.resolve(), plain(part)])
+        with locked(store.with_name(f"{store.name}-building")):
+            device = choose_device(self.device)
+            build_store(EncodedImages(images, list_images(images), encoder, part, device, 1), store)
+        return store
 
     def _load(self, run: Path) -> Model:
         return load(run, device=self.device, registries=self.registries)
@@ -110,7 +154,9 @@ class RunCache:
             state, done = Run(run), run / _DONE
             if (state.step < model.steps or state.score_pending) and not done.exists():
                 train(
-                    attrs.evolve(model, init_from=start or model.init_from),
+                    attrs.evolve(
+                        self._on_stored_features(model), init_from=start or model.init_from
+                    ),
                     run,
                     resume=True,
                     device=self.device,
@@ -135,17 +181,6 @@ class RunCache:
         if self.callbacks:
             fields["callbacks"] = self.callbacks, self.callback_settings
         return fields
-
-
-def _examples(model: Model, cell: Cell, seed: int) -> Iterable[Example | Invalid]:
-    test = cell.test
-    if (files := test.files) is None:
-        return model.domain.generate(model.language, "test", seed, test.size)
-    named = {name: getattr(files, name) for name in ("scenes", "images", "features")}
-    examples = model.read(files.questions, **named, executor=cell.executor)
-    if not test.even_only:
-        return examples
-    return (each for each in examples if re.search(r"[02468]\.\w+$", each.id))
 
 
 def _fingerprint(test: Evaluation) -> list[object]:

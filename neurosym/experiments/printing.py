@@ -64,7 +64,7 @@ class Table:
         height = 2 + len(rows) * (0.15 + 0.13 * len(columns))
         figure = Figure(figsize=(9, height), layout="constrained")
         axes = figure.add_subplot(title=self.title, xlabel="accuracy (%)", xlim=(0, 107))
-        figure.supxlabel(self.caption, fontsize="small")
+        figure.supxlabel(fill(self.caption, 130), fontsize="small")
         thickness = 0.8 / len(columns)
         for offset, column in enumerate(columns):
             filled = [row for row in rows if (row, column) in self.accuracies]

@@ -60,7 +60,7 @@ def run_experiment(
         corner=experiment.corner,
         accuracies=shown,
         cited=experiment.published.keys(),
-        caption="" if selection.data else experiment.caveat,
+        caption=cells[0][0].caveat or ("" if selection.data else experiment.caveat),
     )
     table.save(cache.folder, name, details)
     return table

@@ -31,6 +31,7 @@ ROWS = {
     "tmn-stack": Row("TMN-Stack", _STACK),
     "tmn-tree": Row("TMN-Tree", {"structure": "tree"}),
     "vector-nmn": Row("Vector-NMN", {"library": "vector-nmn", "structure": "tree"}),
+    "mmn": Row("MMN", {"library": "mmn", "structure": "tree"} | _EVERY_STEP),
     "tmn-stack-steps": Row("TMN-Stack, every step", _STACK | _EVERY_STEP),
     "tmn-tree-steps": Row("TMN-Tree, every step", {"structure": "tree"} | _EVERY_STEP),
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 
+from neurosym.experiments.photo_table import is_photo_split, photo_cells
 from neurosym.experiments.tmn_trials import (
     CLOSURE_TESTS,
     SGL_TESTS,
@@ -47,6 +48,12 @@ def _cogent(selection: Selection) -> Iterator[Cell]:
         yield cell
         for kind in _QUESTION_TYPES if cell.column == "CoGenT-B" else ():
             yield attrs.evolve(cell, column=f"B: {kind.replace('_', ' ')}", question_type=kind)
+
+
+def _gqa(selection: Selection) -> Iterator[Cell]:
+    if selection.data and is_photo_split(selection.data):
+        return photo_cells(selection.data, selection)
+    return _by_model(gqa_trial, _MAIN, selection)
 
 
 def _features(selection: Selection) -> Iterator[Cell]:
@@ -171,7 +178,7 @@ FEATURES = Experiment(
 GQA = Experiment(
     title="GQA and GQA-SGL",
     corner="model",
-    cells=partial(_by_model, gqa_trial, _MAIN),
+    cells=_gqa,
     takes=_FILES,
     means={"GQA-SGL": list(SGL_TESTS)},
     published=_published("gqa"),

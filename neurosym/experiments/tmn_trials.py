@@ -55,7 +55,7 @@ def closure_trial(selection: Selection) -> Trial:
     if (data := _download(selection, "CLEVR_v1.0")) is None:
         tasks = {"CLEVR": "clevr"} | {name: name for name in CLOSURE_TESTS}
         return Trial(clevr_answers(), _generated(tasks, selection))
-    val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=_store(selection, 1))
+    val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=feature_store(selection, 1))
     tests = {"CLEVR": Evaluation(files=val)}
     for name in CLOSURE_TESTS:
         questions = _test_file(selection, "CLOSURE", f"{name}_val", name)
@@ -71,7 +71,7 @@ def cogent_trial(selection: Selection) -> Trial:
     tests = {}
     for place, condition in enumerate("AB", start=1):
         files = clevr_layout.locate_split(data, f"val{condition}")
-        files = attrs.evolve(files, features=_store(selection, place))
+        files = attrs.evolve(files, features=feature_store(selection, place))
         tests[f"CoGenT-{condition}"] = Evaluation(files=files)
     config = attrs.evolve(clevr_paper(), learning_rate=1e-5)
     return Trial(_on_files(config, data, selection), tests)
@@ -91,14 +91,19 @@ def gqa_trial(selection: Selection) -> Trial:
         raise NeurosymError(
             "the paper's GQA models read region features; give them with --features"
         )
-    files = {"GQA": gqa_layout.locate_split(data, "testdev").questions}
-    for column, name in SGL_TESTS.items():
-        files[column] = _test_file(selection, "GQA-SGL", f"test_{name}_base", f"test_{name}_inputs")
+    files = {"GQA": gqa_layout.locate_split(data, "testdev").questions} | sgl_files(selection)
     tests = {
-        column: Evaluation(files=Sources(questions=path, features=_store(selection, 2)))
+        column: Evaluation(files=Sources(questions=path, features=feature_store(selection, 2)))
         for column, path in files.items()
     }
     return Trial(_on_files(gqa_paper(), data, selection), tests)
+
+
+def sgl_files(selection: Selection) -> dict[str, Path]:
+    return {
+        column: _test_file(selection, "GQA-SGL", f"test_{name}_base", f"test_{name}_inputs")
+        for column, name in SGL_TESTS.items()
+    }
 
 
 def own_detector(config: TrainConfig, selection: Selection) -> TrainConfig:
@@ -127,11 +132,11 @@ def _download(selection: Selection, name: str) -> Path | None:
 
 
 def _on_files(config: TrainConfig, data: Path, selection: Selection) -> TrainConfig:
-    train, validation = _store(selection, 0), _store(selection, 1)
+    train, validation = feature_store(selection, 0), feature_store(selection, 1)
     return attrs.evolve(config, data=data, features=train, validation_features=validation)
 
 
-def _store(selection: Selection, place: int) -> Path | None:
+def feature_store(selection: Selection, place: int) -> Path | None:
     return selection.features[: place + 1][-1] if selection.features else None
 
 

@@ -75,6 +75,7 @@ BUILT_IN = {
     "executors": {
         "neural": "model.built_in_executors:NetworkExecutor",
         "symbolic": "model.built_in_executors:SymbolicExecutor",
+        "blip-vqa": "model.blip:BlipExecutor",
     },
     "readouts": {
         "class": "model.built_in_readouts:ClassReadout",

@@ -48,6 +48,9 @@ class Cell:
         language: That of the table's questions, which a trained model has to know.
         executor: The registered executor that answers the test.
         question_type: Score only the test's questions of this type.
+        from_text: Have the model's parser read the test's questions, and ignore their programs.
+        errors_are_wrong: A record that cannot run counts as wrong, and does not stop the table.
+        caveat: Is shown under the table, in place of the experiment's.
     """
 
     row: str
@@ -59,6 +62,9 @@ class Cell:
     language: str | None = None
     executor: str = "neural"
     question_type: str | None = None
+    from_text: bool = False
+    errors_are_wrong: bool = False
+    caveat: str = ""
 
 
 @attrs.frozen(kw_only=True)
@@ -67,9 +73,9 @@ class TableFlags:
 
     Attributes:
         models: The rows, in place of the table's own. The TMN tables have transformer,
-            transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree and vector-nmn,
-            and take a library, ROW=LIBRARY or a trained model. MAREO's take routines. All take
-            a preset.
+            transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree, vector-nmn and
+            mmn, and take a library, ROW=LIBRARY or a trained model. On photographs, gqa has blind,
+            blip-vqa, gqa and gqa-text too. MAREO's take routines. All take a preset.
         also: Such models, as well as the table's own.
         tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
             features, cogent or closure.
@@ -82,8 +88,9 @@ class TableFlags:
         settings: For every model's module kinds that take them, such as heads=8.
         test_size: The most generated examples to test on.
         data: For the TMN tables, the download of CLEVR, CoGenT or GQA, which selects the paper's
-            scale. For art, a folder of glyphs. For svrt, a folder with a results_problem_N of
-            images for each task, on which the models are scored as well.
+            scale. For gqa it may also be a folder of photographs: images, train_questions.json
+            and test_questions.json. For art, a folder of glyphs. For svrt, a folder with a
+            results_problem_N of images for each task, on which the models are scored as well.
         tests: With data, a folder of CLOSURE's or GQA-SGL's question files.
         features: With data, feature stores of the training, validation and test images, in that
             order. The last one given serves for the rest.

@@ -72,10 +72,12 @@ def steps_loss(
     if (table := targets.get(f"steps.{name}")) is None:
         return 0.0
     readout, (logits, examples, steps) = readouts.by_name[name], readings
-    # The table ends with the longest program that has such a target; later steps have none.
-    wanted = table[examples, steps.clamp(max=table.shape[1] - 1)]
+    # A table ends with the longest program that has such a target; later steps have none.
+    wanted, known = (
+        each[examples, steps.clamp(max=each.shape[1] - 1)] for each in (table, targets["known"])
+    )
     losses = _row_losses(readout, logits, _by_token(readout, wanted, logits, examples, shows))
-    return losses.where(targets["known"][examples, steps], 0.0).sum()
+    return losses.where(known, 0.0).sum()
 
 
 def _row_losses(readout: Readout, logits: Tensor, targets: Tensor) -> Tensor:

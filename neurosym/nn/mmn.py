@@ -1,6 +1,6 @@
 """Meta Module Network (Chen et al. 2021): one module, which each step's words instantiate.
 
-A step's value is one vector, ``(batch, 1, width)``. The stem is a TMN's, with `SharedWords`.
+A step's value is one vector, ``(batch, 1, width)``. The stem is a TMN's.
 """
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.nn.layers import encoder_layers
-from neurosym.nn.tmn import among_present, shared_arguments
+from neurosym.nn.tmn import among_present, embedded_arguments
 from neurosym.support.bounds import require_positive
 
 
@@ -26,10 +26,12 @@ class MetaModule(nn.Module):
         feed_forward: int = 0,
         dropout: float = 0.0,
         init_scale: float = 1.0,
+        shared_words: bool = False,
     ) -> None:
         super().__init__()
         require_positive(layers=layers)
         self.operations = nn.Embedding(len(spec.vocabulary.operations), width)
+        self.words = None if shared_words else nn.Embedding(len(spec.vocabulary.words), width)
         self.slots = max(1, spec.max_arguments)
         self.arguments = nn.Linear(self.slots * width, width)
         self.segments = nn.Parameter(torch.randn(max(1, spec.max_inputs), width) / 2)
@@ -39,7 +41,7 @@ class MetaModule(nn.Module):
         self.to_tokens = nn.ModuleList(to_tokens)
 
     def forward(self, call: Call, *inputs: Tensor) -> Tensor:
-        words = shared_arguments(call, self.slots)
+        words = embedded_arguments(call, self.words, self.slots)
         step = self.operations(call.operations) + self.arguments(words.flatten(1)) + words.sum(1)
         earlier = [each + segment for each, segment in zip(inputs, self.segments, strict=False)]
         value: Tensor = self.to_inputs(torch.cat([step[:, None], *earlier], 1), keep=1).tokens

@@ -35,7 +35,11 @@ class SharedWords(Protocol):
         ...
 
 
-def shared_arguments(call: Call, slots: int) -> Tensor:
+def embedded_arguments(call: Call, table: nn.Embedding | None, slots: int) -> Tensor:
+    """``(batch, slot, width)``, from a module's own table or else from the stem's."""
+    if table is not None:
+        words: Tensor = table(call.arguments[:, :slots])
+        return words
     if not isinstance(call.stem, SharedWords):
         raise NeurosymError("it takes its words from the stem, and this stem has none")
     return call.stem.embedded_arguments(call, slots)
@@ -186,8 +190,7 @@ class TransformerModule(Shortcuts):
         return kept
 
     def _instruction(self, call: Call) -> Tensor:
-        slots, table = len(self.word_positions), self.words
-        words = shared_arguments(call, slots) if table is None else table(call.arguments[:, :slots])
+        words = embedded_arguments(call, self.words, len(self.word_positions))
         words = words + self.word_positions
         if self.operations is None:
             return words

@@ -75,9 +75,7 @@ class PhotoEncoder(Encoder):
     @torch.no_grad()
     def _perceive(self, image: Tensor) -> Token:
         self.eval()
-        pixels = rearrange(image, "batch row column channel -> batch channel row column") / 255
-        mean, std = (pixels.new_tensor(each)[:, None, None] for each in (_CLIP_MEAN, _CLIP_STD))
-        grid = self.detector.image_embedder((pixels - mean) / std)[0]
+        pixels, grid = _pixels(image), self.detector.image_embedder(clip_normalized(image))[0]
         small = F.interpolate(pixels, (self._embedder_size,) * 2, mode="area")
         patches = self.embedder(2 * small - 1, interpolate_pos_encoding=True).last_hidden_state
         return self._regions_of(pixels[0], grid, patches[0])
@@ -119,6 +117,16 @@ class PhotoEncoder(Encoder):
         probes = head.probe[0].expand(len(boxes), -1)
         pooled = head.attention(probes, patches, patches, attn_mask=(inside + 1e-12).log())[0]
         return F.normalize(pooled + head.mlp(head.layernorm(pooled)))
+
+
+def clip_normalized(images: Tensor) -> Tensor:
+    pixels = _pixels(images)
+    mean, std = (pixels.new_tensor(each)[:, None, None] for each in (_CLIP_MEAN, _CLIP_STD))
+    return (pixels - mean) / std
+
+
+def _pixels(images: Tensor) -> Tensor:
+    return rearrange(images, "batch row column channel -> batch channel row column") / 255
 
 
 def _colors(pixels: Tensor, boxes: Tensor) -> Tensor:

@@ -88,17 +88,17 @@ class PhotoWorkspace(nn.Module):
     def embedded_arguments(self, call: Call, slots: int) -> Tensor:
         texts = [word for row in call.words for word in (*row, *[""] * slots)[:slots]]
         ids, embeddings = self.lexicon.words(texts)
-        return self._embedded(ids, embeddings[:, -MEANING:]).unflatten(0, (-1, slots))
+        return self._embedded(ids, embeddings[:, -MEANING:]).view(len(call), slots, -1)
 
     def _embedded(self, ids: Tensor, meanings: Tensor) -> Tensor:
         """The leading components of each word's meaning, and a learned correction."""
         width = self.learned.embedding_dim
-        leading = width**0.5 * F.normalize(F.pad(meanings, (0, width - MEANING)), dim=-1)
+        leading: Tensor = width**0.5 * F.normalize(F.pad(meanings, (0, width - MEANING)), dim=-1)
         return leading + F.embedding(self.facts.singulars[ids], self.learned.weight, NO_WORD)
 
     def _tokens(self, token: Token, mask: Tensor) -> Tensor:
         appearance = SHARPNESS * self.usual_appearance(token.appearance, mask)
-        shift, scale, best = token.calibration.split(1, -1)
+        shift, scale, best = token.calibration[..., None].unbind(-2)
         query = torch.cat([scale * token.detection, 0.6 * appearance], -1)
         names = query @ self.lexicon.table[self.name_ids, :-MEANING].float().T + shift * scale
         names = names + 0.3 * self.facts.log_mentions[self.name_ids]
