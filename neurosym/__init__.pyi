@@ -1,11 +1,14 @@
 from .data.batching import Batch, Preprocess, Row
 from .data.domain import (
+    AnswerLimits,
     DataGeneration,
     DatasetReading,
     Domain,
+    ImpliedExamples,
     InputWarnings,
     NetworkInputs,
     ObjectBoxes,
+    ObservedScenes,
     QuestionWording,
     SceneObjects,
     Scoring,
@@ -18,6 +21,7 @@ from .data.features.store import FeatureStore
 from .data.formats.records import Record
 from .data.images import Drawable
 from .data.metrics import Scores, Tally
+from .data.observer import Observer
 from .data.streams import Stream
 from .engine.checking import check_module
 from .engine.module import Call, ModuleKind, ModuleSpec, Shortcuts
@@ -59,11 +63,12 @@ from .training.train import train
 
 # fmt: off
 __all__ = [
-    "Answer", "Arrays", "Batch", "Call", "Callback", "Cell", "DataGeneration", "DatasetReading",
-    "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder", "Evaluation", "Example",
-    "Execution", "ExecutionError", "Executor", "Experiment", "FeatureStore", "InputWarnings",
-    "Invalid", "Language", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network",
-    "NetworkInputs", "NeurosymError", "ObjectBoxes", "Outputs", "Parsed", "ParsedQuestion",
+    "Answer", "AnswerLimits", "Arrays", "Batch", "Call", "Callback", "Cell", "DataGeneration",
+    "DatasetReading", "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder",
+    "Evaluation", "Example", "Execution", "ExecutionError", "Executor", "Experiment",
+    "FeatureStore", "ImpliedExamples", "InputWarnings", "Invalid", "Language", "LossOutput",
+    "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network", "NetworkInputs", "NeurosymError",
+    "ObjectBoxes", "ObservedScenes", "Observer", "Outputs", "Parsed", "ParsedQuestion",
     "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
     "QuestionWording", "Readings", "Readout", "Record", "RecordError", "Ref", "Registries",
     "Registry", "Row", "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection",

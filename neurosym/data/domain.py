@@ -198,6 +198,15 @@ class AnswerLimits(Protocol):
         ...
 
 
+@runtime_checkable
+class ImpliedExamples(Protocol):
+    """For a domain whose questions take things for granted, which a network can learn from too."""
+
+    def implied_examples(self, language: Language, example: Example) -> Iterable[Example]:
+        """Others about the same image, whose answers follow from its program and its answer."""
+        ...
+
+
 QuestionsAbout: TypeAlias = Callable[[object, Random], Iterable[Example]]
 """Draws examples about a scene. They have it as theirs, and may run out."""
 
@@ -262,8 +271,8 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
-    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts`, `AnswerLimits`, `ObservedScenes` and
-    `QuestionWording`.
+    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts`, `AnswerLimits`, `ImpliedExamples`,
+    `ObservedScenes` and `QuestionWording`.
     """
 
 

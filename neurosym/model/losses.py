@@ -44,6 +44,7 @@ def network_loss(
     outputs: Outputs,
     targets: Mapping[str, Tensor],
     inputs: Mapping[str, Tensor],
+    step_weight: float = 1.0,
 ) -> LossOutput:
     """The answers' loss, that of any earlier steps, and the penalty, as a mean over the batch."""
     shows = showing_tokens(targets["boxes"], inputs) if "boxes" in targets else None
@@ -56,7 +57,7 @@ def network_loss(
         total = total + _row_losses(readout, logits, wanted).sum()
         right.append(readout.correct(logits, wanted))
     for name, readings in outputs.steps.items():
-        total = total + steps_loss(readouts, name, readings, targets, shows)
+        total = total + step_weight * steps_loss(readouts, name, readings, targets, shows)
     correct = torch.cat(right)
     return LossOutput(total / len(correct), correct.float().mean())
 

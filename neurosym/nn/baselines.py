@@ -77,10 +77,13 @@ class PlainLayers(nn.Module):
         dropout: float = 0.0,
         norm: Norm = "pre",
         init_scale: float = 1.0,
+        mimetic_init: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(depth=depth)
-        self.layers = encoder_layers(depth, width, heads, feed_forward, dropout, norm, init_scale)
+        self.layers = encoder_layers(
+            depth, width, heads, feed_forward, dropout, norm, init_scale, mimetic_init
+        )
 
     def forward(self, call: Call, *earlier: Tensor) -> Tensor:
         tokens = earlier[0] if earlier else call.input("workspace")

@@ -77,6 +77,18 @@ class EncoderLayer(nn.Module):
             kept = self.feed_forward_norm(kept + self._feed_forward(kept))
         return Attended(kept, attended.weights)
 
+    @torch.no_grad()
+    def attend_to_like(self, strength: float) -> None:
+        """Add the identity to the queries' and keys' weights (Trockman and Kolter 2023).
+
+        So a token attends to those that are like it. It then takes in a copy of them.
+        """
+        width = self.query.in_features
+        for weight in (self.key_value.weight[width:], self.mix.weight):
+            weight.mul_(0.5).diagonal().add_(0.6)
+        for weight in (self.query.weight, self.key_value.weight[:width]):
+            weight.mul_(0.5).diagonal().add_(strength**0.5)
+
     def _attend(self, kept: Tensor, context: Tensor, mask: Tensor | None, show: bool) -> Attended:
         query = self.query(kept.contiguous()).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         key, value = (
@@ -112,11 +124,22 @@ class EncoderLayer(nn.Module):
 
 
 def encoder_layers(
-    count: int, width: int, heads: int, feed_forward: int, dropout: float, norm: Norm, scale: float
+    count: int,
+    width: int,
+    heads: int,
+    feed_forward: int,
+    dropout: float,
+    norm: Norm,
+    scale: float,
+    mimetic: float = 0.0,
 ) -> nn.ModuleList:
     """A ``feed_forward`` of 0 means twice the width."""
+    require_within("mimetic_init", mimetic, 0)
     sizes = width, heads, feed_forward or 2 * width
-    return nn.ModuleList(EncoderLayer(*sizes, dropout, norm, scale) for _ in range(count))
+    layers = [EncoderLayer(*sizes, dropout, norm, scale) for _ in range(count)]
+    for layer in layers if mimetic else ():
+        layer.attend_to_like(mimetic)
+    return nn.ModuleList(layers)
 
 
 def run_layers(

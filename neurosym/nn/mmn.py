@@ -27,6 +27,7 @@ class MetaModule(nn.Module):
         dropout: float = 0.0,
         init_scale: float = 1.0,
         shared_words: bool = False,
+        mimetic_init: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(layers=layers)
@@ -36,7 +37,7 @@ class MetaModule(nn.Module):
         self.arguments = nn.Linear(self.slots * width, width)
         self.segments = nn.Parameter(torch.randn(max(1, spec.max_inputs), width) / 2)
         self.to_inputs, *to_tokens = encoder_layers(
-            1 + layers, width, heads, feed_forward, dropout, "pre", init_scale
+            1 + layers, width, heads, feed_forward, dropout, "pre", init_scale, mimetic_init
         )
         self.to_tokens = nn.ModuleList(to_tokens)
 

@@ -134,6 +134,8 @@ class TransformerModule(Shortcuts):
             starting workspace. A module then leaves its result and no trace of itself, so
             another can read its output even if the two never met in training.
         shared_words: Take the arguments' embeddings from the stem, and keep no table.
+        mimetic_init: How strongly an untrained layer attends to the tokens that are like its own.
+            It helps where visual tokens and words are embedded alike.
     """
 
     def __init__(
@@ -149,6 +151,7 @@ class TransformerModule(Shortcuts):
         init_scale: float = 1.0,
         drift_penalty: float = 0.0,
         shared_words: bool = False,
+        mimetic_init: float = 0.0,
     ) -> None:
         super().__init__()
         require_positive(width=width, layers=layers)
@@ -159,7 +162,9 @@ class TransformerModule(Shortcuts):
         self.operations = nn.Embedding(len(spec.vocabulary.operations), width) if several else None
         merges = spec.max_inputs > 1
         self.segments = nn.Parameter(torch.randn(spec.max_inputs, width) / 2) if merges else None
-        self.layers = encoder_layers(layers, width, heads, feed_forward, dropout, norm, init_scale)
+        self.layers = encoder_layers(
+            layers, width, heads, feed_forward, dropout, norm, init_scale, mimetic_init
+        )
 
     @property
     def repeatable(self) -> bool:

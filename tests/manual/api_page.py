@@ -29,7 +29,8 @@ TOPICS = {
     "Examples and batches": """Example Invalid Sources Drawable FeatureStore Arrays Batch Row
         Preprocess""",
     "Domains": """Domain DatasetReading Scoring SymbolicSemantics NetworkInputs SceneObjects
-        DataGeneration ObjectBoxes InputWarnings WordFacts QuestionWording Record Split Stream""",
+        DataGeneration ObjectBoxes InputWarnings WordFacts QuestionWording AnswerLimits
+        ImpliedExamples ObservedScenes Observer Record Split Stream""",
     "Encoders and parsers": "Encoder Detector QuestionParser ParsedQuestion TrainableParser",
     "Executors and read-outs": "Executor EncodedBatch Execution Readout Decoded TokenLayout",
     "Tables of results": "Experiment Cell Evaluation Selection",

@@ -77,3 +77,14 @@ def test_another_pipelines_model_answers_one_step(model, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["vqa_module.py"])
     runpy.run_path(str(ROOT / "examples/photos/vqa_module.py"), run_name="__main__")
     assert re.search("with BLIP: (metal|silver|stainless steel)\n", capsys.readouterr().out)
+
+
+def test_blip_answers_from_the_text_and_not_from_the_program(model, tmp_path):
+    record = {"imageId": "coffee", "question": "Is there a spoon?", "answer": "yes"}
+    questions = {"1": record | {"program": "select(giraffe); exist([0])"}}
+    (path := tmp_path / "questions.json").write_text(json.dumps(questions))
+    examples = list(model.read(path, images=COFFEE.parent))
+    answers = [
+        next(model.predict(examples, executor=each)).answer for each in ("neural", "blip-vqa")
+    ]
+    assert answers == ["no", "yes"]

@@ -1,4 +1,4 @@
-"""The plain Transformers and Vector-NMN, on the engine and trainer that a TMN has."""
+"""The plain Transformers, Vector-NMN and MMN, on the engine and trainer that a TMN has."""
 
 import attrs
 import pytest
@@ -11,6 +11,7 @@ BASELINES = {
     "words": PLAIN | {"text": "question"},
     "program": PLAIN | {"text": "program"},
     "vector-nmn": {"library": "vector-nmn", "settings": {"heads": ""}},
+    "mmn": {"library": "mmn"},
 }
 
 

@@ -12,10 +12,11 @@ from neurosym.training.setup import set_up
 from neurosym.training.trainer import Objective, autocast
 
 NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
+NEEDS_DOWNLOADS = {"gqa-photos", "gqa-photos-tmn", "gqa-parser"}  # tests/photos has stand-ins
 EVERY_PRESET = [
     pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM))
     for name in ns.Registries().presets
-    if name not in ("gqa-photos", "gqa-parser")  # they need downloads; tests/photos has stand-ins
+    if name not in NEEDS_DOWNLOADS
 ]
 NARROW = {"width": 24, "feed_forward": 24}
 

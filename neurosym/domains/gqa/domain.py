@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -26,6 +27,7 @@ from neurosym.domains.gqa.generator import (
     generate_scenes,
     questions_about,
 )
+from neurosym.domains.gqa.implied import implied_questions
 from neurosym.domains.gqa.layout import locate_split
 from neurosym.domains.gqa.metrics import category_of, score
 from neurosym.domains.gqa.observed import observed_scene, world_of
@@ -129,6 +131,12 @@ class Gqa(Domain):
 
     def allowed_answers(self, program: Program, step: Step) -> Collection[str] | None:
         return allowed_answers(program, step) if self._limit_answers else None
+
+    def implied_examples(self, language: Language, example: Example) -> Iterator[Example]:
+        if example.program and example.answer:
+            given = example.question or "", example.program, example.answer
+            for program, answer in implied_questions(language, *given):
+                yield attrs.evolve(example, question=None, program=program, answer=answer)
 
     def observed_scene(self, observer: Observer) -> SceneGraph:
         return observed_scene(observer)

@@ -80,12 +80,7 @@ class Draft:
 
     def attributes(self, index: int) -> dict[str, str]:
         """An object's value of each kind that it has."""
-        return {
-            kind: value
-            for value in self.scene.objects[index].attributes
-            for kind, values in self.world.attributes.items()
-            if value in values
-        }
+        return {self.world.kinds[each]: each for each in self.scene.objects[index].attributes}
 
     def values_of(self, kind: str) -> Sequence[str]:
         return SIDES.get(kind) or self.world.attributes[kind]

@@ -12,9 +12,10 @@ from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SCENE_KINDS, SceneGraph, SceneObject
 from neurosym.domains.gqa.world import World
 from neurosym.language.english import singular
+from neurosym.support.errors import NeurosymError
 
-_KINDS = "color", "material", "size", "shape", "pose", "activity", "height", "age", "pattern"
-_OBJECTS, _RELATIONS_EACH = 16, 2
+_KINDS = "color", "material"
+_OBJECTS, _RELATIONS_EACH = 24, 2
 _SAME_BOX, _PART = 0.5, 0.6  # the overlap of two boxes, and the share of one that lies in another
 _APART = 0.08  # of the photograph's width: nearer centres are neither left nor right of each other
 _OFTEN = 4  # mentions, from which a name has a kind of attribute
@@ -65,6 +66,7 @@ def world_of(scenes: Sequence[SceneGraph]) -> World:
         categories=categories,
         alike={name: _in_proportion(names, alike(name)) for name in names},
         attributes={kind: _in_proportion(values, ontology().kinds[kind]) for kind in _KINDS},
+        kinds={value: kind for kind in _KINDS for value in ontology().kinds[kind]},
         facts={kind: sorted(ontology().kinds[kind]) for kind in SCENE_KINDS},
         relations={pair: list(counts) for pair, counts in _usual_relations().items()},
     )
@@ -72,7 +74,9 @@ def world_of(scenes: Sequence[SceneGraph]) -> World:
 
 def _objects(observer: Observer) -> dict[int, str]:
     """A region is left out if it repeats a clearer one, or is a part of one of its name."""
-    names = observer.names(sorted(common_names().intersection(observer.answers)))
+    if not (candidates := sorted(common_names().intersection(observer.answers))):
+        raise NeurosymError("it can name no object; train it with common_answers")
+    names = observer.names(candidates)
     singulars = list(map(singular, names))
     clarity = observer.have_names(singulars).diagonal().copy()
     clarity[_WHOLE] = 0
@@ -93,10 +97,8 @@ def _objects(observer: Observer) -> dict[int, str]:
 
 def _values(observer: Observer, asked: Sequence[tuple[str, int, str]]) -> dict[int, dict[str, str]]:
     """For each region, its value of the kinds that are asked of it."""
-    found, logits = (
-        defaultdict[int, dict[str, str]](dict),
-        observer.values(*zip(*asked, strict=True)),
-    )
+    found = defaultdict[int, dict[str, str]](dict)
+    logits = observer.values(*zip(*asked, strict=True))
     columns = {answer: column for column, answer in enumerate(observer.answers)}
     for (kind, region, _), row in zip(asked, logits, strict=True):
         if options := sorted(ontology().kinds[kind] & columns.keys()):

@@ -40,6 +40,7 @@ SMALL_WORLD = World(
     categories={name: (category,) for name, category in CATEGORIES.items()},
     alike={name: NAMES[category] for name, category in CATEGORIES.items()},
     attributes=ATTRIBUTES,
+    kinds={value: kind for kind, values in ATTRIBUTES.items() for value in values},
     facts=FACTS,
     relations={
         (subject, target): [

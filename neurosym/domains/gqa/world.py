@@ -10,13 +10,15 @@ class World(NamedTuple):
     Attributes:
         categories: Those that each name belongs to. It may have none.
         alike: For each name, those that a question might ask after in its place.
-        attributes: The values of each kind. No value is of two kinds.
-        facts: The same, for the whole scene.
+        attributes: The values of each kind.
+        kinds: The kind of each such value.
+        facts: The values of each kind for the whole scene.
         relations: Those that are plausible between a subject's name and an object's.
     """
 
     categories: Mapping[str, Sequence[str]]
     alike: Mapping[str, Sequence[str]]
     attributes: Mapping[str, Sequence[str]]
+    kinds: Mapping[str, str]
     facts: Mapping[str, Sequence[str]]
     relations: Mapping[tuple[str, str], Sequence[str]]

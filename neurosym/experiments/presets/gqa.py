@@ -34,13 +34,13 @@ def gqa_photos(task: str = "") -> TrainConfig:
         encoder="photos",
         domain_settings={"common_answers": True},
         parser_settings={"from": "gqa"},
-        supervision_settings={"damp_repeats": 0.7},
-        steps=700,
-        batch_size=48,
-        learning_rate=5e-3,
+        supervision_settings={"damp_repeats": 0.7, "implied": 0.25},
+        steps=1500,
+        batch_size=64,
+        learning_rate=4e-3,
         beta2=0.98,
         weight_decay=5.0,  # 209 photographs are soon learned by heart
-        validate_every=700,
+        validate_every=1500,
     )
 
 
@@ -49,18 +49,33 @@ def gqa_photos_tmn(task: str = "") -> TrainConfig:
     return TrainConfig(
         language="gqa",
         library="photos-tmn",
-        settings={"width": 96, "init_scale": 0.5, "token_dropout": 0.1},
+        settings={
+            "width": 96,
+            "heads": 2,
+            "init_scale": 0.5,
+            "mimetic_init": 1,
+            "token_dropout": 0.1,
+        },
         encoder="photos",
         domain_settings={"common_answers": True, "limit_answers": True},
         parser_settings={"from": "gqa"},
         supervision="observed-scenes",
-        supervision_settings={"damp_repeats": 0.7},
-        steps=1200,
+        supervision_settings={
+            "pretraining": 600,
+            "generated": 2,
+            "mosaics": 400,
+            "step_weight": 0.3,
+            "damp_repeats": 0.7,
+            "implied": 0.4,
+        },
+        steps=2100,
         batch_size=96,
-        learning_rate=2e-3,
+        optimizer="soap",
+        learning_rate=3e-3,
+        hold=0.4,
         beta2=0.98,
-        weight_decay=0.1,
-        validate_every=400,
+        weight_decay=0.3,
+        validate_every=700,
     )
 
 

@@ -25,7 +25,7 @@ class Attributes(nn.Module):
         # fmt: off
         self.mix = Mix(
             detector=0.5, best_thing=-0.5, region=0.7, photograph=0.0, learned=1.0, color=1.5,
-            fact=0.3, common=0.0, doubted=0.0, often_doubted=0.0, expected=1.0,
+            fact=0.3, kin_fact=0.1, common=0.0, doubted=0.0, often_doubted=0.0, expected=1.0,
         )
         # fmt: on
         self.contrast = Mix(own=0.5, lead=0.5, has_rivals=0.0)
@@ -34,10 +34,8 @@ class Attributes(nn.Module):
     def holds(self, call: Call, known: Knowledge, texts: Sequence[str], objects: Objects) -> Tensor:
         """A thing is red as far as it is more so than any other colour."""
         words, real = known.with_others(texts, [known.facts.rivals.get(each, []) for each in texts])
-        logits, has_rivals = (
-            self._logits(call, known, words, objects),
-            real[:, 1:].any(1, keepdim=True),
-        )
+        logits = self._logits(call, known, words, objects)
+        has_rivals = real[:, 1:].any(1, keepdim=True)
         own, rivals = logits[..., 0], logits[..., 1:].where(real[:, None, 1:], NEVER).logsumexp(-1)
         return self.contrast(
             own=own, lead=own - rivals.where(has_rivals, 0.0), has_rivals=has_rivals
@@ -46,10 +44,8 @@ class Attributes(nn.Module):
     def values(
         self, call: Call, known: Knowledge, kind: Words, objects: Objects, among: Tensor
     ) -> Tensor:
-        words, context = (
-            known.answers(),
-            torch.cat([known.code(kind), known.code(objects.name)], -1),
-        )
+        words = known.answers()
+        context = torch.cat([known.code(kind), known.code(objects.name)], -1)
         return self.value(
             attribute=self._logits(call, known, words, objects, among),
             member=(known.facts(words.ids, IS_A, kind.ids[:, None]) > 0)[:, None],
@@ -69,14 +65,16 @@ class Attributes(nn.Module):
         facts, name, code = known.facts, objects.name.ids[:, None], known.code(objects.name)
         prototypes = self.prototypes[words.ids]
         is_color = prototypes.any(-1)[..., None, :]
+        kin, nearness = known.kin(objects.name)
+        kin_counts = facts(kin[..., None], IS, words.ids[..., None, :]).expm1()
+        expected = products(self.context(F.pad(code, (code.shape[1], 0))), known.code(words))
         return self.mix(
             **self.fit(call, words, among)._asdict(),
             color=3 * (call.input("colors", among) @ prototypes.mT) - is_color.float(),
             fact=facts(name, IS, words.ids)[:, None],
+            kin_fact=(4 * nearness[:, None] @ kin_counts).log1p() * (name > 0)[..., None],
             common=facts(ANY, IS, words.ids)[..., None, :],
             doubted=facts(name, MAY_BE, words.ids)[:, None],
             often_doubted=facts(ANY, MAY_BE, words.ids)[..., None, :],
-            expected=products(self.context(F.pad(code, (code.shape[1], 0))), known.code(words))[
-                :, None
-            ],
+            expected=expected[:, None],
         )

@@ -7,6 +7,7 @@ from torch import Tensor
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.nn.photos.attributes import Attributes
 from neurosym.nn.photos.knowledge import Knowledge
+from neurosym.nn.photos.name_priors import ExistencePrior
 from neurosym.nn.photos.names import Names
 from neurosym.nn.photos.regions import RegionCoder, Regions
 from neurosym.nn.photos.relations import Relations
@@ -46,7 +47,7 @@ class PhotoConcepts(Concepts):
         self.regions = RegionCoder(embedding_widths(features, detector_width), rank, dropout)
         self.known = Knowledge(spec.vocabulary, facts, (detector, embedder), rank, dropout)
         self.nouns, self.attributes = Names(rank), Attributes(self.known, rank)
-        self.relations = Relations(rank)
+        self.relations, self.existence = Relations(rank), ExistencePrior(rank)
 
     def forward(self, call: Call) -> Regions:
         self.known.lexicon()
@@ -87,4 +88,5 @@ class PhotoConcepts(Concepts):
         return self.attributes.values(call, self.known, self.words(kinds), objects, among)
 
     def expectation(self, objects: Objects) -> Tensor:
-        return self.nouns.expectation(self.known, objects)
+        logits: Tensor = self.existence(self.known, objects)
+        return logits

@@ -29,6 +29,11 @@ RELATIONS = {
     "next beside by at",
     "larger": "larger bigger taller longer",
     "smaller": "smaller shorter",
+    "in line": "above over on atop top below under underneath beneath",
+    "level": "",
+    "close": "",
+    "stands in": "",
+    "stands round": "",
 }
 """The same for `relation_cues`."""
 
@@ -45,15 +50,8 @@ def shapes(boxes: Tensor) -> Tensor:
     """``(..., 6)``: a box's centre, its sides and its size, each scaled to about 1."""
     centres, sides = _centres(boxes), _sides(boxes)
     size = sides.prod(-1, keepdim=True).log() / 2 + 1.5
-    return torch.cat(
-        [
-            4 * centres - 2,
-            sides.log() + 1.5,
-            size,
-            (centres - 0.5).norm(dim=-1, keepdim=True) * 4 - 1,
-        ],
-        -1,
-    )
+    off_centre = (centres - 0.5).norm(dim=-1, keepdim=True) * 4 - 1
+    return torch.cat([4 * centres - 2, sides.log() + 1.5, size, off_centre], -1)
 
 
 def position_cues(boxes: Tensor) -> Tensor:
@@ -66,18 +64,27 @@ def relation_cues(subjects: Tensor, targets: Tensor) -> Tensor:
     """``(..., cue)``, from -1 to 1, for boxes that broadcast."""
     x, y = (15 * (_centres(subjects) - _centres(targets))).tanh().unbind(-1)
     nearer = (15 * (subjects[..., 3] - targets[..., 3])).tanh()  # on a floor, lower is nearer
-    shared, sizes = (
-        intersections(subjects, targets),
-        [_sides(each).prod(-1) for each in (subjects, targets)],
-    )
+    shared = intersections(subjects, targets)
+    sizes = [_sides(each).prod(-1) for each in (subjects, targets)]
     gap = (
         subjects[..., :2].maximum(targets[..., :2]) - subjects[..., 2:4].minimum(targets[..., 2:4])
     ).clamp(min=0)
     touching, larger = 2 * (-10 * gap.norm(dim=-1)).exp() - 1, (sizes[0] / sizes[1]).log().tanh()
     within, around = (2 * shared / each - 1 for each in sizes)
+    in_line, level = (2 * (-20 * gap).exp() - 1).unbind(-1)
+    close = 1 - 4 * (_centres(subjects) - _centres(targets)).norm(dim=-1).clamp(max=0.5)
+    stands = _stands_in(subjects, targets), _stands_in(targets, subjects)
+    sides = -x, x, -y, y, nearer, -nearer
     return torch.stack(
-        [-x, x, -y, y, nearer, -nearer, within, around, touching, larger, -larger], -1
+        [*sides, within, around, touching, larger, -larger, in_line, level, close, *stands], -1
     )
+
+
+def _stands_in(one: Tensor, other: Tensor) -> Tensor:
+    """Whether the middle of a box's lower edge is in the other box."""
+    foot = torch.stack([_centres(one)[..., 0], one[..., 3]], -1)
+    margin = (foot - other[..., :2]).minimum(other[..., 2:4] - foot).amin(-1)
+    return (30 * (margin + 0.02)).tanh()
 
 
 def _centres(boxes: Tensor) -> Tensor:

@@ -11,6 +11,8 @@ from neurosym.nn.photos.facts import Facts
 from neurosym.nn.photos.lexicon import MEANING, Lexicon, meaning
 from neurosym.nn.probabilistic.concepts import Objects, Words
 
+_KIN = 8
+
 
 class Knowledge(nn.Module):
     """Words, facts about them, and a short learned code of each for the priors to share."""
@@ -32,6 +34,12 @@ class Knowledge(nn.Module):
 
     def answers(self) -> Words:
         return self.lexicon.numbered(self._answers)
+
+    def kin(self, words: Words) -> tuple[Tensor, Tensor]:
+        """``(..., kin)``: the ids of the answers that are nearest in meaning, and their weights."""
+        meanings = self.lexicon.table[self._answers, -MEANING:].float()
+        nearest = (words.embeddings[..., -MEANING:] @ meanings.T).topk(min(_KIN, len(meanings)))
+        return self._answers[nearest.indices], (4 * nearest.values).softmax(-1)
 
     def code(self, words: Words) -> Tensor:
         code: Tensor = self.shorten(meaning(words))

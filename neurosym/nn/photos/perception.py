@@ -23,6 +23,7 @@ _CLIP_MEAN, _CLIP_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.2613
 _SAME_BOX = 0.7  # the intersection over union from which a weaker box is dropped
 _REPEAT_COST = 0.25  # of logit, for each better box of the same thing
 _UNDETECTED = -8.0, 1.0, -4.0  # the whole photograph's calibration
+_FLATTENING = 0.25  # of the embedder's attention, which favours patches that sum up the whole image
 _COLOR_GRID = 96
 
 
@@ -112,10 +113,11 @@ class PhotoEncoder(Encoder):
 
     def _appearance(self, patches: Tensor, boxes: Tensor) -> Tensor:
         """The embedder's own attention pooling, held to the patches of each box."""
-        head, cells = self.embedder.head, _cells(round(len(patches) ** 0.5), boxes)
-        inside = intersections(boxes[:, None], cells) * len(cells)
+        head, side = self.embedder.head, round(len(patches) ** 0.5)
+        inside = intersections(boxes[:, None], _cells(side, boxes)) * len(patches)
+        bias = (inside + 1e-12).log() - 1.5 * _off_centre(boxes, side).clamp(max=3)
         probes = head.probe[0].expand(len(boxes), -1)
-        pooled = head.attention(probes, patches, patches, attn_mask=(inside + 1e-12).log())[0]
+        pooled = head.attention(probes, _FLATTENING * patches, patches, attn_mask=bias)[0]
         return F.normalize(pooled + head.mlp(head.layernorm(pooled)))
 
 
@@ -130,12 +132,16 @@ def _pixels(images: Tensor) -> Tensor:
 
 
 def _colors(pixels: Tensor, boxes: Tensor) -> Tensor:
-    """The middle of a box counts most, since its corners are often background."""
     bins = color_bins(F.adaptive_avg_pool2d(pixels, _COLOR_GRID).flatten(1).T)
-    cells = _cells(_COLOR_GRID, boxes)
+    return ((-2.5 * _off_centre(boxes, _COLOR_GRID)).softmax(-1) @ bins).sqrt()
+
+
+def _off_centre(boxes: Tensor, side: int) -> Tensor:
+    """``(box, cell)`` squared distances, which are 1 at an edge. Corners are often background."""
+    cells = _cells(side, boxes)
     offsets = (cells[:, :2] + cells[:, 2:]) - (boxes[:, None, :2] + boxes[:, None, 2:])
-    sides = (boxes[:, None, 2:] - boxes[:, None, :2]).clamp(min=1 / _COLOR_GRID)
-    return ((-2.5 * (offsets / sides).square().sum(-1)).softmax(-1) @ bins).sqrt()
+    sides = (boxes[:, None, 2:] - boxes[:, None, :2]).clamp(min=1 / side)
+    return (offsets / sides).square().sum(-1)
 
 
 def _cells(side: int, like: Tensor) -> Tensor:

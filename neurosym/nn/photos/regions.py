@@ -50,19 +50,14 @@ class RegionCoder(nn.Module):
     def __init__(self, widths: tuple[int, int], rank: int, dropout: float) -> None:
         super().__init__()
         self.widths, self.drop = widths, nn.Dropout(dropout)
-        self.mean, self.batches = nn.Buffer(torch.zeros(sum(widths))), nn.Buffer(torch.zeros(()))
+        self.centred = RunningMean(sum(widths))
         self.look = nn.Linear(sum(widths), rank)
         self.color = nn.Sequential(nn.Linear(COLOR_LEVELS**3, 64), nn.GELU(), nn.Linear(64, rank))
         self.shape = nn.Sequential(nn.Linear(7, 32), nn.GELU(), nn.Linear(32, rank))
 
     def forward(self, features: Tensor, mask: Tensor) -> Regions:
         token = Token.unpacked(features, self.widths)
-        both = torch.cat([token.detection, token.appearance], -1)
-        if self.training:
-            self.mean.lerp_(
-                (both * mask[..., None]).sum((0, 1)) / mask.sum(), 1 / self.batches.add_(1)
-            )
-        both = both - self.mean
+        both = self.centred(torch.cat([token.detection, token.appearance], -1), mask)
         # One dropout mask serves all of a photograph's regions, which is far quicker to draw.
         look = self.look(both * self.drop(torch.full_like(both[:, :1], 4)))
         shapes = torch.cat([geometry.shapes(token.boxes), token.calibration[..., 2:] + 3], -1)

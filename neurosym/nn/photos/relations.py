@@ -13,6 +13,8 @@ from neurosym.nn.photos.regions import silent_layer
 from neurosym.nn.probabilistic.concepts import Objects
 from neurosym.nn.probabilistic.mix import Mix
 
+_NESTING = [list(geometry.RELATIONS).index(cue) for cue in ("within", "around")]
+
 
 class Relations(nn.Module):
     """Each starts from the cues that its words suggest, such as "left" in "to the left of"."""
@@ -21,15 +23,12 @@ class Relations(nn.Module):
         super().__init__()
         cues = len(geometry.RELATIONS)
         self.pair = nn.Sequential(nn.Linear(cues + 12, 32), nn.GELU(), nn.Linear(32, rank))
-        self.sizes = [
-            rank + cues,
-            rank,
-            rank,
-            1,
-        ]  # for the pair, the subject, the object, and a bias
+        self.sizes = [rank + cues, rank, rank, 1]  # of the pair, the subject, the object; a bias
         self.weights = silent_layer(MEANING, sum(self.sizes))
         self.position = Mix(cues=2.5)
-        self.relation = Mix(bias=-1.0, cues=1.5, learned=1.0, same_box=-6.0, overlap=0.0)
+        self.relation = Mix(
+            bias=-1.0, cues=1.5, learned=1.0, same_box=-6.0, overlap=0.0, alike=0.0, repeat=0.0
+        )
 
     def placed(self, call: Call, texts: Sequence[str]) -> Tensor:
         cues = geometry.position_cues(call.input("corners"))
@@ -53,9 +52,13 @@ class Relations(nn.Module):
         looks = torch.einsum("bnc,bc->bn", call.input("code"), of_found) / of_found.shape[1] ** 0.5
         layouts = torch.einsum("bknc,bc->bkn", torch.cat([pairs, cues], -1), of_pair)
         wanted = geometry.suggested(geometry.RELATIONS, texts).to(cues)
+        alike = call.input("detection", anchors) @ call.input("detection").mT
+        nested = cues[..., _NESTING].amax(-1) + 1
         return self.relation(
             cues=torch.einsum("bknc,bc->bkn", cues, wanted),
             learned=layouts + (looks + bias)[:, None],
             same_box=overlap > 0.99,
             overlap=overlap,
+            alike=alike,
+            repeat=alike * nested,  # a second box of the anchor itself
         )

@@ -14,7 +14,7 @@ from neurosym.nn.baselines import THREADS, Reading, reading, text_words
 from neurosym.nn.photos import geometry
 from neurosym.nn.photos.colors import color_prototypes
 from neurosym.nn.photos.facts import Facts
-from neurosym.nn.photos.lexicon import MEANING, UNKNOWN, Lexicon
+from neurosym.nn.photos.lexicon import ANY, IS, MEANING, UNKNOWN, Lexicon
 from neurosym.nn.photos.regions import SHARPNESS, RunningMean
 from neurosym.nn.photos.tokens import Token, embedding_widths
 from neurosym.nn.photos.words import DETECTOR, EMBEDDER
@@ -24,7 +24,9 @@ from neurosym.support.conversion import Setting
 from neurosym.support.errors import NeurosymError
 from neurosym.support.settings import construct, same_settings_as
 
-_NAMES, _COLORS = 8, 4  # so many of the best make up a region's token
+_BLENDED = 4  # so many of the best words of a kind go into a region's token
+_SHARES = {"name": 1.0, "color": 0.7, "material": 0.5}
+_CATEGORY_SHARE = 0.7
 
 
 class PhotoWorkspace(nn.Module):
@@ -55,21 +57,26 @@ class PhotoWorkspace(nn.Module):
         words, answers = spec.vocabulary.words[2:], spec.vocabulary.answers
         self.lexicon = Lexicon([*words, *answers], detector, embedder)
         self.facts, ids = Facts(facts, self.lexicon.ids), self.lexicon.ids
-        self.learned = nn.Embedding(len(ids), width, padding_idx=NO_WORD)
-        self.learned.weight.data.mul_(0.5)
+        # Near synonyms have nearly one meaning, and are told apart by this.
+        self.marks = nn.Buffer(torch.randn(len(ids), width) / 2)
+        self.marks[NO_WORD] = 0
+        self._table: Tensor | None = None
+        self.register_load_state_dict_post_hook(_forget_table)  # type: ignore[no-untyped-call]
 
         def numbered(entries: list[int]) -> Tensor:
             return nn.Buffer(torch.tensor(entries, dtype=torch.long), persistent=False)
 
         self.word_ids = numbered([NO_WORD, UNKNOWN, *(ids[each] for each in words)])
         self.answer_ids = numbered([ids[each] for each in answers])
-        self.name_ids = numbered([ids[each] for each in answers if each in self.facts.nouns])
-        self.color_ids = numbered(colors := self.facts.members.get("color", []))
-        prototypes = color_prototypes([self.lexicon.entries[each] for each in colors])
+        nouns = [ids[each] for each in answers if each in self.facts.nouns]
+        kinds = [nouns, *(self.facts.members.get(kind, []) for kind in list(_SHARES)[1:])]
+        self.kind_ids = numbered([each for kind in kinds for each in kind])
+        self._kind_sizes = list(map(len, kinds))
+        prototypes = color_prototypes([self.lexicon.entries[each] for each in kinds[1]])
         self.prototypes = nn.Buffer(prototypes, persistent=False)
         self.usual_appearance = RunningMean(self.widths[1])
-        self.place = nn.Sequential(nn.Linear(8, width), nn.GELU(), nn.Linear(width, width))
-        self.color = nn.Linear(prototypes.shape[1], width)
+        self.place = nn.Linear(9, width)
+        nn.init.normal_(self.place.weight, std=0.3)
         self.norm, self.drop = nn.LayerNorm(width), nn.Dropout(token_dropout)
 
     def forward(self, call: Call) -> Start:
@@ -83,42 +90,60 @@ class PhotoWorkspace(nn.Module):
         return Start(with_head(call, tokens * (not self.blind)))
 
     def embedded(self, ids: Tensor) -> Tensor:
-        return self._embedded(ids, self.lexicon.table[ids, -MEANING:].float())
+        if self._table is None or self._table.device != ids.device:
+            own = self._leading(self.lexicon.table) + self.marks[self.facts.singulars]
+            groups, counts = torch.zeros_like(own), torch.zeros_like(own[:, :1])
+            for group, members in self.facts.members.items():
+                if group in self.facts.nouns:
+                    forms = torch.isin(self.facts.singulars, torch.tensor(members).to(ids))
+                    groups[forms] += own[self.lexicon.ids[group]]
+                    counts[forms] += 1
+            table = own + _CATEGORY_SHARE * groups / counts.clamp(min=1).sqrt()
+            self._table = F.normalize(table) * own.shape[1] ** 0.5
+        return F.embedding(ids, self._table)
 
     def embedded_arguments(self, call: Call, slots: int) -> Tensor:
         texts = [word for row in call.words for word in (*row, *[""] * slots)[:slots]]
         ids, embeddings = self.lexicon.words(texts)
-        return self._embedded(ids, embeddings[:, -MEANING:]).view(len(call), slots, -1)
+        words = self.embedded(ids).where(ids[:, None] != UNKNOWN, self._leading(embeddings))
+        return words.view(len(call), slots, -1)
 
-    def _embedded(self, ids: Tensor, meanings: Tensor) -> Tensor:
-        """The leading components of each word's meaning, and a learned correction."""
-        width = self.learned.embedding_dim
-        leading: Tensor = width**0.5 * F.normalize(F.pad(meanings, (0, width - MEANING)), dim=-1)
-        return leading + F.embedding(self.facts.singulars[ids], self.learned.weight, NO_WORD)
+    def _leading(self, embeddings: Tensor) -> Tensor:
+        width = self.marks.shape[1]
+        components = F.pad(embeddings[:, -MEANING:].float(), (0, width - MEANING))
+        return F.normalize(components) * float(width**0.5)
 
     def _tokens(self, token: Token, mask: Tensor) -> Tensor:
         appearance = SHARPNESS * self.usual_appearance(token.appearance, mask)
         shift, scale, best = token.calibration[..., None].unbind(-2)
-        query = torch.cat([scale * token.detection, 0.6 * appearance], -1)
-        names = query @ self.lexicon.table[self.name_ids, :-MEANING].float().T + shift * scale
-        names = names + 0.3 * self.facts.log_mentions[self.name_ids]
-        colors = (
-            appearance @ self.lexicon.table[self.color_ids, self.widths[0] : -MEANING].float().T
+        look = torch.cat(
+            [scale * token.detection, 0.52 * appearance + 0.18 * appearance[:, :1]], -1
         )
-        colors = 0.7 * colors + 4.5 * token.colors @ self.prototypes.T
-        clarity = names.logsumexp(-1, keepdim=True).clamp(min=-10) / 3
-        place = self.place(torch.cat([geometry.shapes(token.boxes), best + 3, clarity], -1))
-        words = self._blend(names, self.name_ids, _NAMES) + 0.7 * self._blend(
-            colors, self.color_ids, _COLORS
+        ids, facts = self.kind_ids, self.facts
+        priors = 0.23 * facts.log_mentions[ids] + 0.56 * facts.log_form_shares[ids]
+        logits = look @ self.lexicon.table[ids, :-MEANING].float().T + shift * scale
+        names, colors, materials = logits.split_with_sizes(self._kind_sizes, -1)
+        by_kind = ids.split_with_sizes(self._kind_sizes)
+        names = names + priors[: names.shape[-1]]
+        name = facts.singulars[by_kind[0][names.argmax(-1, keepdim=True)]]
+        usual = [0.4 * facts(ANY, IS, each) + 0.4 * facts(name, IS, each) for each in by_kind[1:]]
+        colors = colors + 2 * token.colors @ self.prototypes.T
+        scores = names, colors + usual[0], materials + usual[1]
+        clarity = names.amax(-1, keepdim=True).clamp(min=-10) / 2
+        centre = (3 * geometry.shapes(token.boxes)[..., :1]).tanh()
+        tokens = self.place(
+            torch.cat([geometry.shapes(token.boxes), centre, best + 3, clarity], -1)
         )
-        tokens: Tensor = self.norm(words + place + self.color(4 * token.colors - 0.3))
-        return tokens
+        for share, score, own in zip(_SHARES.values(), scores, by_kind, strict=True):
+            top = score.topk(min(_BLENDED, len(own)))
+            weights = (1.5 * top.values).softmax(-1)[..., None]
+            tokens = tokens + share * (weights * self.embedded(own[top.indices])).sum(-2)
+        normalized: Tensor = self.norm(tokens)
+        return normalized
 
-    def _blend(self, logits: Tensor, ids: Tensor, count: int) -> Tensor:
-        top = logits.topk(min(count, len(ids)))
-        return (
-            top.values.softmax(-1)[..., None] * F.embedding(top.indices, self.embedded(ids))
-        ).sum(-2)
+
+def _forget_table(stem: PhotoWorkspace, _: object) -> None:
+    stem._table = None
 
 
 class PhotoTextWorkspace(nn.Module):
@@ -128,7 +153,7 @@ class PhotoTextWorkspace(nn.Module):
     def __init__(self, spec: ModuleSpec, **settings: Setting) -> None:
         super().__init__()
         self.visual = construct(PhotoWorkspace, settings, spec)
-        width = self.visual.learned.embedding_dim
+        width = self.visual.marks.shape[1]
         self.threads, self.norm = nn.Embedding(THREADS, width), nn.LayerNorm(width)
         nn.init.normal_(self.threads.weight, std=0.3)
 
@@ -163,6 +188,7 @@ class WordClassifier(Shortcuts):
         head = self.norm(workspace[:, 0])
         probe = (head + self.rework(head)) / head.shape[1] ** 0.5
         answers = probe @ stem.embedded(stem.answer_ids).T + self.bias
-        answers = answers + stem.facts.log_form_shares[stem.answer_ids]  # "jeans", and not "jean"
+        usual = stem.facts.log_form_shares + 0.3 * stem.facts.log_mentions  # "jeans", not "jean"
+        answers = answers + usual[stem.answer_ids]
         options = (stem.embedded_arguments(call, self.slots) * probe[:, None]).sum(-1)
         return within_limits(call, torch.cat([answers, options], 1), len(self.bias))

@@ -91,14 +91,8 @@ class Concepts(nn.Module, abc.ABC):
 
     def everything(self, call: Call) -> Objects:
         mask, nothing = call.input("mask").bool(), self.words([""] * len(call))
-        return Objects(
-            torch.where(mask, 0.0, NEVER),
-            nothing,
-            nothing,
-            nothing,
-            nothing,
-            torch.zeros_like(mask[:, 0]),
-        )
+        present, is_subject = torch.where(mask, 0.0, NEVER), torch.zeros_like(mask[:, 0])
+        return Objects(present, nothing, nothing, nothing, nothing, is_subject)
 
     def scene(self, call: Call) -> Objects:
         """What a question about the whole image is about."""

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 _PACE = 5.0  # under Adam, these few weights then move so much faster than a layer's many
@@ -32,3 +34,22 @@ class Mix(nn.Module):
     def extra_repr(self) -> str:
         pairs = zip(["bias", *self.terms], (self.weights * _PACE).tolist(), strict=True)
         return ", ".join(f"{name}={weight:.2f}" for name, weight in pairs)
+
+
+class Interaction(nn.Module):
+    """What a `Mix` of the same terms leaves out: a hidden layer over them, which starts silent."""
+
+    def __init__(self, terms: int, hidden: int = 16) -> None:
+        super().__init__()
+        # As a vector, it is spared the weight decay that the codes of words and regions need.
+        self.inner = nn.Parameter(torch.randn(hidden * terms) / terms**0.5 / _PACE)
+        self.bias, self.outer = (nn.Parameter(torch.zeros(hidden)) for _ in range(2))
+
+    def forward(self, *terms: Tensor) -> Tensor:
+        shape = torch.Size(np.broadcast_shapes(*(each.shape for each in terms)))
+        stacked = torch.stack([each.float().expand(shape) for each in terms], -1)
+        hidden = F.linear(stacked, _PACE * self.inner.view(len(self.bias), -1), self.bias)
+        return (hidden / 2).tanh() @ (_PACE * self.outer)
+
+    if TYPE_CHECKING:
+        __call__ = forward

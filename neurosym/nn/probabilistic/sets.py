@@ -111,10 +111,8 @@ class RelateByAttribute(nn.Module):
         self.mix = Mix(bias=2.0, agreement=1.0)
 
     def forward(self, call: Call, anchors: Objects) -> Objects:
-        concepts, kinds = (
-            Concepts.of(call),
-            [each.removeprefix("same ") for each in argument(call, 0)],
-        )
+        concepts = Concepts.of(call)
+        kinds = [each.removeprefix("same ") for each in argument(call, 0)]
         objects = named(call, concepts.everything(call), argument(call, 1))
         every = torch.arange(objects.log_probabilities.shape[1], device=call.device)
         values = concepts.values(call, kinds, objects, every.expand(len(call), -1)).softmax(-1)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neurosym.data.batching import Batch
+from neurosym.data.domain import ImpliedExamples
 from neurosym.data.examples import Example
 from neurosym.data.streams import Stream, Weighted
 from neurosym.model.losses import network_loss
@@ -13,6 +15,7 @@ from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_within
+from neurosym.support.errors import NeurosymError
 
 
 class AnswerTask(Task):
@@ -21,15 +24,27 @@ class AnswerTask(Task):
     Args:
         damp_repeats: GQA asks for one fact in many wordings, which is then learned by heart. With
             1, all the examples of one image that have the same open answer count as one.
+        implied: The share of the training that is on examples which the given ones imply.
     """
 
-    def __init__(self, *, damp_repeats: float = 0.0) -> None:
+    def __init__(self, *, damp_repeats: float = 0.0, implied: float = 0.0) -> None:
         require_within("damp_repeats", damp_repeats, 0)
-        self._damping = damp_repeats
+        require_within("implied", implied, 0, 1)
+        self._damping, self._implied = damp_repeats, implied
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
-        if not self._damping:
+        if not (self._damping or self._implied):
             return super().stream(model, examples, seed)
+        implied = _implied(model, examples) if self._implied else []
+        weights = np.concatenate(
+            [
+                (1 - self._implied) * self._shares(model, examples),
+                self._implied * self._shares(model, implied),
+            ]
+        )
+        return Weighted([*examples, *implied], weights / weights.sum(), seed)
+
+    def _shares(self, model: Model, examples: Sequence[Example]) -> NDArray[np.float64]:
         types = model.language.schema.types
         facts = [
             (each.subject, each.answer)
@@ -39,7 +54,7 @@ class AnswerTask(Task):
         ]
         counts = Counter(facts)
         weights = np.array([counts[each] for each in facts], float) ** -self._damping
-        return Weighted(examples, weights / weights.sum(), seed)
+        return np.asarray(weights / weights.sum())
 
     def loss(self, model: Model, batch: Batch) -> LossOutput:
         inputs = batch.encoded(model.encoder)
@@ -51,3 +66,18 @@ class StepTask(AnswerTask):
     """So does every earlier step, against its value on the true scene."""
 
     needs = "inputs", "answers", "steps"
+
+
+def _implied(model: Model, examples: Sequence[Example]) -> list[Example]:
+    """Each once, and none that is already given."""
+    if not isinstance(domain := model.domain, ImpliedExamples):
+        raise NeurosymError("its domain's examples imply no others", at="setting implied")
+    given = {(each.subject, each.program) for each in examples}
+    implied = {
+        (each.subject, each.program, each.answer): each
+        for example in examples
+        for each in domain.implied_examples(model.language, example)
+        if (each.subject, each.program) not in given
+        and each.answer in model.network.vocabulary.answer_ids
+    }
+    return list(implied.values())

@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 
@@ -12,7 +12,7 @@ import torch
 
 from neurosym.data.batching import Batch, Preprocess, Row
 from neurosym.data.domain import ObservedScenes, QuestionsAbout
-from neurosym.data.examples import Example
+from neurosym.data.examples import Arrays, Example
 from neurosym.data.streams import Stream
 from neurosym.model.loading import load
 from neurosym.model.losses import network_loss
@@ -21,12 +21,13 @@ from neurosym.model.preprocessing import Preprocessor
 from neurosym.nn.loss import LossOutput
 from neurosym.nn.probabilistic.concepts import Concepts
 from neurosym.nn.probabilistic.observer import ConceptObserver
-from neurosym.support.bounds import require_positive, require_within
-from neurosym.support.errors import NeurosymError, plural
+from neurosym.support.bounds import require_within
+from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.progress import progress_bar
 from neurosym.training.tasks.network import AnswerTask
 
 logger = logging.getLogger(__name__)
+_AN_IMAGE = 6  # questions in a batch of pretraining
 
 
 class ObservedSceneTask(AnswerTask):
@@ -37,30 +38,40 @@ class ObservedSceneTask(AnswerTask):
             in the training images are taken for true.
         generated: How many generated questions come with each of the files', about its image.
         pretraining: For so many first steps, there are only generated ones.
+        mosaics: How many more images to make up, each of the stored tokens of two real ones. A few
+            hundred scenes are soon learned by heart.
+        step_weight: The weight of a step's loss, where an answer's has 1.
     """
 
     def __init__(
         self,
         *,
         teacher: str = "gqa",
-        generated: int = 5,
+        generated: int = 1,
         pretraining: int = 0,
+        mosaics: int = 0,
+        step_weight: float = 1.0,
         damp_repeats: float = 0.0,
+        implied: float = 0.0,
     ) -> None:
-        super().__init__(damp_repeats=damp_repeats)
-        require_positive(generated=generated)
+        super().__init__(damp_repeats=damp_repeats, implied=implied)
+        require_within("generated", generated, 0)
         require_within("pretraining", pretraining, 0)
+        require_within("mosaics", mosaics, 0)
+        require_within("step_weight", step_weight, 0)
+        self._mosaics, self._step_weight = mosaics, step_weight
         self._teacher, self._generated, self._pretraining = teacher, generated, pretraining
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
         if not isinstance(domain := model.domain, ObservedScenes):
             raise NeurosymError("its domain cannot ask about what a model sees", at="supervision")
-        scenes = self._scenes(model, domain, {each.subject: each for each in examples})
-        logger.info(
-            f"and on questions about what {self._teacher} sees in {plural(len(scenes), 'image')}"
-        )
+        images = list({each.subject: each for each in examples}.values())
+        images += _mosaics(images, self._mosaics, Random(seed))
+        scenes = self._scenes(model, domain, images)
+        logger.info(f"and on what {self._teacher} sees in {plural(len(scenes), 'image')}")
         return _WithGenerated(
             given=super().stream(model, examples, seed),
+            images=images,
             scenes=scenes,
             questions_about=domain.questions_about(model.language, list(scenes.values())),
             answers=frozenset(model.network.vocabulary.answers),
@@ -75,11 +86,11 @@ class ObservedSceneTask(AnswerTask):
     def loss(self, model: Model, batch: Batch) -> LossOutput:
         inputs = batch.encoded(model.encoder)
         outputs = model.network.outputs(inputs, batch.programs, steps=True)
-        return network_loss(model.readouts, outputs, batch.targets, inputs)
+        return network_loss(model.readouts, outputs, batch.targets, inputs, self._step_weight)
 
     @torch.no_grad()
     def _scenes(
-        self, model: Model, domain: ObservedScenes, examples: Mapping[str, Example]
+        self, model: Model, domain: ObservedScenes, examples: Sequence[Example]
     ) -> dict[str, object]:
         with torch.random.fork_rng(devices=[]):
             teacher = load(self._teacher, device="cpu")
@@ -88,16 +99,17 @@ class ObservedSceneTask(AnswerTask):
         if teacher.spec.encoder != model.spec.encoder:
             raise NeurosymError("a teacher must have the model's own encoder", at=self._teacher)
         observer = partial(ConceptObserver, concepts, teacher.network.vocabulary.answers)
-        with progress_bar() as bar:
+        with progress_bar() as bar, located(self._teacher):
             return {
-                subject: domain.observed_scene(observer(teacher.encode([example]).inputs))
-                for subject, example in bar.track(examples.items(), description="observing")
+                example.subject: domain.observed_scene(observer(teacher.encode([example]).inputs))
+                for example in bar.track(examples, description="observing")
             }
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class _WithGenerated:
     given: Stream
+    images: Sequence[Example]
     scenes: Mapping[str, object]
     questions_about: QuestionsAbout
     answers: Collection[str]
@@ -106,12 +118,17 @@ class _WithGenerated:
     seed: int
 
     def __call__(self, step: int, size: int) -> Sequence[Example]:
-        rng, group = Random(f"{self.seed} {step}"), 1 + self.generated
+        rng, pretraining = Random(f"{self.seed} {step}"), step < self.pretraining
+        group = _AN_IMAGE if pretraining else 1 + self.generated
         examples: list[Example] = []
         for given in self.given(step, -(-size // group)):
-            own = [given] if step >= self.pretraining else []
+            own = [] if pretraining else [given]
             # The given one fills in, if too little was seen to ask about.
-            ample = itertools.chain(own, self._about(given, rng), itertools.repeat(given))
+            ample = itertools.chain(
+                own,
+                self._about(rng.choice(self.images) if pretraining else given, rng),
+                itertools.repeat(given),
+            )
             examples += itertools.islice(ample, group)
         return examples[:size]
 
@@ -119,6 +136,29 @@ class _WithGenerated:
         for each in self.questions_about(self.scenes[given.subject], rng):
             if each.answer in self.answers:
                 yield attrs.evolve(each, image=given.image, features=given.features)
+
+
+def _mosaics(images: Sequence[Example], count: int, rng: Random) -> list[Example]:
+    sources = [each.features for each in images if each.features]
+    if count and not sources:
+        raise NeurosymError("they are made of stored features", at="setting mosaics")
+    return [
+        attrs.evolve(
+            images[0],
+            subject=f"mosaic {number}",
+            features=partial(_mosaic, rng.choices(sources, k=2), rng.getrandbits(32)),
+        )
+        for number in range(count)
+    ]
+
+
+def _mosaic(sources: Sequence[Callable[[], Arrays]], seed: int) -> Arrays:
+    """Each token is that of one of two images, at random."""
+    one, other = (read() for read in sources)
+    count = min(len(one["features"]), len(other["features"]))
+    from_other = np.random.default_rng(seed).integers(2, size=count)
+    rows = np.arange(count) + from_other * len(one["features"])
+    return {name: np.concatenate([one[name], other[name]])[rows] for name in one}
 
 
 def _row(preprocess: Preprocessor, example: Example, rng: np.random.Generator | None) -> Row:

@@ -1,0 +1,106 @@
+"""What a set's description suggests before looking: its name, and whether it has a member."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from neurosym.nn.photos.knowledge import Knowledge, likeness, products
+from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE, MEANING, THERE
+from neurosym.nn.photos.regions import silent_layer
+from neurosym.nn.probabilistic.concepts import Objects, Words
+from neurosym.nn.probabilistic.mix import Interaction, Mix
+
+
+class NamePrior(nn.Module):
+    """``(batch, word)`` logits: what a man is wearing is more likely a shirt than a table."""
+
+    def __init__(self, rank: int) -> None:
+        super().__init__()
+        self.context = silent_layer(5 * rank, rank)
+        # fmt: off
+        self.mix = Mix(
+            member=8.0, named=2.0, anchor=-1.0, like_name=1.0, like_anchor=0.0, mentioned=0.3,
+            form=1.0, fact=0.5, kin_fact=0.1, relation=0.2, pair=0.2, attribute=0.3,
+            like_fact=0.1, like_relation=0.1, like_attribute=0.1, learned=1.0,
+        )
+        # fmt: on
+        self.interplay = Interaction(21)
+
+    def forward(self, known: Knowledge, objects: Objects, words: Words) -> Tensor:
+        terms = _from_words(known, objects, words) | _from_facts(known, objects, words.ids)
+        for each in ("fact", "relation", "attribute"):
+            terms[f"like_{each}"] = _like_the_usual(terms[each], terms["mentioned"], words)
+        name, attribute, relation = (each.ids[:, None] for each in objects[1:4])
+        what_is_known = (
+            known.facts(ANY, IS_A, name) > 0,
+            *(each > 0 for each in (name, attribute, relation)),
+            *(terms[each].amax(1, keepdim=True) / 2 for each in ("relation", "fact")),
+        )
+        learned = products(self.context(known.description(objects)), known.code(words))
+        return self.mix(**terms, learned=learned) + self.interplay(*terms.values(), *what_is_known)
+
+
+class ExistencePrior(nn.Module):
+    """``(batch,)`` logits: questions take some things for granted, and ask after others."""
+
+    def __init__(self, rank: int) -> None:
+        super().__init__()
+        self.context = silent_layer(5 * rank, 1)
+        # fmt: off
+        self.mix = Mix(
+            granted=0.2, doubted=-0.2, attribute=0.1, doubted_attribute=-0.1, has_attribute=0.3,
+            fact=0.1, has_relation=0.3, learned=1.0,
+        )
+        # fmt: on
+
+    def forward(self, known: Knowledge, objects: Objects) -> Tensor:
+        facts, is_subject = known.facts, objects.is_subject
+        name, attribute, relation, anchor = (each.ids for each in objects[1:5])
+        return self.mix(
+            granted=facts(name, IS, THERE) - 4,
+            doubted=facts(name, MAY_BE, THERE) - 4,
+            attribute=facts(name, IS, attribute),
+            doubted_attribute=facts(name, MAY_BE, attribute),
+            has_attribute=attribute > 0,
+            fact=facts(name.where(is_subject, anchor), relation, anchor.where(is_subject, name)),
+            has_relation=relation > 0,
+            learned=self.context(known.description(objects))[:, 0],
+        )
+
+
+def _from_words(known: Knowledge, objects: Objects, words: Words) -> dict[str, Tensor]:
+    facts, ids, name = known.facts, words.ids, objects.name.ids[:, None]
+    return {
+        "member": facts(ids, IS_A, name) > 0,
+        "named": (facts.singulars[ids] == name) & (facts(ANY, IS_A, name) == 0),
+        "anchor": facts.singulars[ids] == objects.anchor.ids[:, None],
+        "like_name": likeness(objects.name, words),
+        "like_anchor": likeness(objects.anchor, words),
+        "mentioned": facts.log_mentions[ids],
+        "form": facts.log_form_shares[ids],
+    }
+
+
+def _from_facts(known: Knowledge, objects: Objects, ids: Tensor) -> dict[str, Tensor]:
+    facts, is_subject = known.facts, objects.is_subject[:, None]
+    attribute, relation, anchor = (each.ids[:, None] for each in objects[2:5])
+
+    def related_to(others: Tensor) -> Tensor:
+        return facts(ids.where(is_subject, others), relation, others.where(is_subject, ids))
+
+    kin, nearness = known.kin(objects.anchor)
+    kin_counts = torch.stack([related_to(each[:, None]) for each in kin.unbind(1)], 1).expm1()
+    return {
+        "fact": related_to(anchor),
+        "kin_fact": (4 * nearness[:, None] @ kin_counts)[:, 0].log1p(),
+        "relation": related_to(torch.full_like(anchor, ANY)),
+        "pair": facts(ids, ANY, anchor).maximum(facts(anchor, ANY, ids)),
+        "attribute": facts(ids, IS, attribute),
+    }
+
+
+def _like_the_usual(log_counts: Tensor, log_mentions: Tensor, words: Words) -> Tensor:
+    """Counts are sparse, so a word also gains by being near in meaning to those that have some."""
+    meanings = words.embeddings[..., -MEANING:]
+    usual = (log_counts.expm1() / (1 + log_mentions.exp()).sqrt())[:, None] @ meanings
+    return 3 * products(F.normalize(usual[:, 0]), meanings)
