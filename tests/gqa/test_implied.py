@@ -63,7 +63,8 @@ def test_a_relation_is_asked_from_both_ends():
     assert {(GQA.parse(below), "sofa"), (GQA.parse(above), "cat")} <= found
 
 
-def test_a_domain_that_implies_nothing_refuses_the_setting(tmp_path):
-    changes = {"supervision_settings": {"implied": 0.5}, "data": None, "validation_size": 4}
+def test_a_domain_that_implies_nothing_refuses_the_setting(tiny_config, dataset, tmp_path):
+    files = {"questions": dataset.questions, "scenes": dataset.scenes}
+    config = tiny_config.updated(files | {"supervision_settings": {"implied": 0.5}})
     with pytest.raises(ns.NeurosymError, match="imply no others"):
-        ns.train(ns.load_config("clevr-objects").updated(changes), tmp_path)
+        ns.train(config, tmp_path)

@@ -54,7 +54,7 @@ def model(request, config, tmp_path_factory):
     [
         ("choose([0], teal, maroon)", {"teal", "maroon"}),
         ("choose_n([0], okapi, zither)", {"okapi", "zither"}),  # not in its vocabulary
-        ("select(cup); choose_rel([0], [1], to the left of, to the right of)", {"left", "right"}),
+        ("choose_rel([0], cup, to the left of, to the right of)", {"left", "right"}),
         ("query_h([0])", {"left", "right"}),
         ("exist([0])", {"yes", "no"}),
     ],

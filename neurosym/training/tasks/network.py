@@ -19,7 +19,7 @@ from neurosym.support.errors import NeurosymError
 
 
 class AnswerTask(Task):
-    """Each answer gets the loss of its type's read-out.
+    """Each answer gets the loss of its type's read-out. The settings are for training on files.
 
     Args:
         damp_repeats: GQA asks for one fact in many wordings, which is then learned by heart. With
