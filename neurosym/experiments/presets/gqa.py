@@ -35,12 +35,12 @@ def gqa_photos(task: str = "") -> TrainConfig:
         domain_settings={"common_answers": True},
         parser_settings={"from": "gqa"},
         supervision_settings={"damp_repeats": 0.7, "implied": 0.25},
-        steps=1500,
+        steps=800,
         batch_size=64,
         learning_rate=4e-3,
         beta2=0.98,
         weight_decay=5.0,  # 209 photographs are soon learned by heart
-        validate_every=1500,
+        validate_every=800,
     )
 
 

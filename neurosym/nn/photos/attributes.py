@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call
+from neurosym.nn.photos import geometry
 from neurosym.nn.photos.colors import color_prototypes
 from neurosym.nn.photos.knowledge import Knowledge, likeness, products
 from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE
@@ -21,24 +22,35 @@ class Attributes(nn.Module):
         colors = set(known.facts.members.get("color", ()))
         words = [word if index in colors else "" for word, index in known.lexicon.ids.items()]
         self.prototypes = nn.Buffer(color_prototypes(words), persistent=False)
+        self.extents = nn.Buffer(geometry.extent_signs(known.lexicon.entries), persistent=False)
         self.fit, self.context = WordFit(rank), silent_layer(2 * rank, rank)
         # fmt: off
         self.mix = Mix(
             detector=0.5, best_thing=-0.5, region=0.7, photograph=0.0, learned=1.0, color=1.5,
-            fact=0.3, kin_fact=0.1, common=0.0, doubted=0.0, often_doubted=0.0, expected=1.0,
+            extent=0.3, fact=0.3, kin_fact=0.1, common=0.0, doubted=0.0, often_doubted=0.0,
+            expected=1.0,
         )
         # fmt: on
-        self.contrast = Mix(own=0.5, lead=0.5, has_rivals=0.0)
+        self.contrast = Mix(own=0.5, lead=0.5, has_rivals=0.0, fact=0.0, doubted=0.0, common=0.0)
         self.value = Mix(attribute=1.0, member=9.0, like_kind=1.0, mentioned=0.0, learned=1.0)
 
     def holds(self, call: Call, known: Knowledge, texts: Sequence[str], objects: Objects) -> Tensor:
-        """A thing is red as far as it is more so than any other colour."""
+        """A thing is red as far as it is more so than any other colour.
+
+        The priors are weighed anew, since a question that names a value picks a plausible one.
+        """
         words, real = known.with_others(texts, [known.facts.rivals.get(each, []) for each in texts])
         logits = self._logits(call, known, words, objects)
         has_rivals = real[:, 1:].any(1, keepdim=True)
         own, rivals = logits[..., 0], logits[..., 1:].where(real[:, None, 1:], NEVER).logsumexp(-1)
+        name, word = objects.name.ids[:, None], words.ids[:, :1]
         return self.contrast(
-            own=own, lead=own - rivals.where(has_rivals, 0.0), has_rivals=has_rivals
+            own=own,
+            lead=own - rivals.where(has_rivals, 0.0),
+            has_rivals=has_rivals,
+            fact=known.facts(name, IS, word),
+            doubted=known.facts(name, MAY_BE, word),
+            common=known.facts(ANY, IS, word),
         )
 
     def values(
@@ -71,6 +83,7 @@ class Attributes(nn.Module):
         return self.mix(
             **self.fit(call, words, among)._asdict(),
             color=3 * (call.input("colors", among) @ prototypes.mT) - is_color.float(),
+            extent=geometry.extent_cues(call.input("corners", among)) @ self.extents[words.ids].mT,
             fact=facts(name, IS, words.ids)[:, None],
             kin_fact=(4 * nearness[:, None] @ kin_counts).log1p() * (name > 0)[..., None],
             common=facts(ANY, IS, words.ids)[..., None, :],

@@ -37,6 +37,14 @@ RELATIONS = {
 }
 """The same for `relation_cues`."""
 
+_EXTENTS = (
+    (
+        "large huge giant heavy long tall wide thick fat deep",
+        "small tiny little light short narrow thin skinny shallow",
+    ),
+    ("tall long standing", "short sitting"),
+)
+
 
 def suggested(cues: dict[str, str], phrases: Sequence[str]) -> Tensor:
     """``(phrase, cue)``: 1 where a phrase has one of the cue's words."""
@@ -52,6 +60,20 @@ def shapes(boxes: Tensor) -> Tensor:
     size = sides.prod(-1, keepdim=True).log() / 2 + 1.5
     off_centre = (centres - 0.5).norm(dim=-1, keepdim=True) * 4 - 1
     return torch.cat([4 * centres - 2, sides.log() + 1.5, size, off_centre], -1)
+
+
+def extent_cues(boxes: Tensor) -> Tensor:
+    """``(..., 2)``: how large a box is, and how upright."""
+    width, height, size = shapes(boxes)[..., 2:5].unbind(-1)
+    return torch.stack([size, height - width], -1)
+
+
+def extent_signs(words: Sequence[str]) -> Tensor:
+    """``(word, 2)``: 1 where a word suggests much of one of the `extent_cues`, and -1 little."""
+    ends = [(much.split(), little.split()) for much, little in _EXTENTS]
+    return torch.tensor(
+        [[float(word in much) - (word in little) for much, little in ends] for word in words]
+    )
 
 
 def position_cues(boxes: Tensor) -> Tensor:

@@ -28,34 +28,46 @@ class Names(nn.Module):
         self.single = Mix(own=0.8, kin=0.2)
         self.number = Mix(several=0.5, plural=0.0)
         self.prominence = Mix(size=1.0, off_centre=-0.5, best_thing=0.7)
-        self.naming = Mix(detector=1.0, best_thing=-0.6, region=0.6, photograph=0.3, learned=1.0)
+        self.naming = Mix(
+            detector=1.0, best_thing=-0.6, region=0.6, photograph=0.2, learned=1.0, anywhere=0.2
+        )
 
     def holds(self, call: Call, known: Knowledge, texts: Sequence[str]) -> Tensor:
         """A category holds of its members, a name of its kin, and "this" of what stands out."""
-        members = [known.facts.members.get(each, []) for each in texts]
         kin = known.kin(known.lexicon.words(texts))[0].tolist()
-        words, real = known.with_others(texts, [a or b for a, b in zip(members, kin, strict=True)])
-        evidence = self.fit(call, words)
-        logits = self.finding(**evidence._asdict())
-        own, others = logits[..., 0], logits.where(real[:, None], NEVER).logsumexp(-1)
-        is_category = torch.tensor(list(map(bool, members)), device=call.device)[:, None]
-        named = self.category(own=own, members=others).where(
-            is_category, self.single(own=own, kin=others)
-        )
+        own, others, best_thing = self._found(call, known.with_others(texts, kin), slice(None))
+        named = self.single(own=own, kin=others)
+        # A category may have a hundred members, so its rows go apart from the rest.
+        if rows := [row for row, text in enumerate(texts) if text in known.facts.members]:
+            groups = [texts[row] for row in rows]
+            members = known.with_others(groups, [known.facts.members[each] for each in groups])
+            own, others, _ = self._found(call, members, rows)
+            places = torch.tensor(rows, device=call.device)
+            named = named.index_copy(0, places, self.category(own=own, members=others))
         named = named + self.salience(call.input("code"))[..., 0]
         *_, size, off_centre = geometry.shapes(call.input("corners")).unbind(-1)
-        best_thing = evidence.best_thing[..., 0] - 2
-        prominent = self.prominence(size=size, off_centre=off_centre, best_thing=best_thing)
+        prominent = self.prominence(size=size, off_centre=off_centre, best_thing=best_thing - 2)
         anything = torch.tensor([each in _ANYTHING for each in texts], device=call.device)
         return prominent.where(anything[:, None], named)
 
     def logits(
         self, call: Call, known: Knowledge, objects: Objects, among: Tensor, words: Words
     ) -> Tensor:
-        """A plural gains where several of the regions fit it."""
-        looks = self.naming(**self.fit(call, words, among)._asdict())
+        """A name gains if any of the regions looks like it, and a plural if several do."""
+        evidence = self.fit(call, words, among)
+        looks = self.naming(**evidence._asdict(), anywhere=evidence.region.amax(1, keepdim=True))
         plural = known.facts.singulars[words.ids] != words.ids
         several = (looks.logsumexp(1) - looks.amax(1)).detach() - 0.8
         number = self.number(several=several * plural, plural=plural)
         prior: Tensor = self.prior(known, objects, words)
         return looks + (prior + number)[:, None]
+
+    def _found(
+        self, call: Call, listed: tuple[Words, Tensor], rows: list[int] | slice
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """``(batch, region)`` logits: of a row's first word, any of its words, and any thing."""
+        words, real = listed
+        evidence = self.fit(call, words, rows=rows)
+        logits = self.finding(**evidence._asdict())
+        any_word = logits.where(real[:, None], NEVER).logsumexp(-1)
+        return logits[..., 0], any_word, evidence.best_thing[..., 0]

@@ -61,13 +61,15 @@ class RegionCoder(nn.Module):
         # One dropout mask serves all of a photograph's regions, which is far quicker to draw.
         look = self.look(both * self.drop(torch.full_like(both[:, :1], 4)))
         shapes = torch.cat([geometry.shapes(token.boxes), token.calibration[..., 2:] + 3], -1)
+        code = look + self.color(4 * token.colors - 0.3) + self.shape(shapes)
         return Regions(
             detection=token.detection.contiguous(),
             calibration=token.calibration,
             colors=token.colors,
             appearance=both[..., self.widths[0] :].contiguous(),
             corners=token.boxes,
-            code=look + self.color(4 * token.colors - 0.3) + self.shape(shapes),
+            # Codes are soon learned by heart, and the pretrained scores must count without them.
+            code=code * self.drop(torch.ones_like(code[:, :1, :1])),
         )
 
 
@@ -96,12 +98,19 @@ class WordFit(nn.Module):
         super().__init__()
         self.code = silent_layer(MEANING, rank + 1)
 
-    def forward(self, call: Call, words: Words, among: Tensor | None = None) -> Evidence:
-        """``words`` are ``([batch,] word)``, and ``among`` picks some of the regions."""
+    def forward(
+        self,
+        call: Call,
+        words: Words,
+        among: Tensor | None = None,
+        rows: list[int] | slice = slice(None),
+    ) -> Evidence:
+        """``words`` are ``([batch,] word)``. ``among`` picks regions, and ``rows`` the batch."""
         detection, calibration, appearance, code = (
-            call.input(name, among) for name in ("detection", "calibration", "appearance", "code")
+            call.input(name, among)[rows]
+            for name in ("detection", "calibration", "appearance", "code")
         )
-        whole = call.input("appearance", torch.zeros_like(call.examples)[:, None])
+        whole = call.input("appearance", torch.zeros_like(call.examples)[:, None])[rows]
         shift, scale, best = calibration[..., None].unbind(-2)
         widths = [detection.shape[-1], appearance.shape[-1], MEANING]
         for_detector, for_embedder, _ = words.embeddings.split_with_sizes(widths, -1)
