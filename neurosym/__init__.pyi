@@ -33,7 +33,7 @@ from .engine.vocabulary import Vocabulary
 from .experiments.configs import load_config
 from .explain.tokens import TokenLayout
 from .language.builder import ProgramBuilder
-from .language.interpreter import Semantics, execute
+from .language.interpreter import Guess, Semantics, execute
 from .language.language import Language
 from .language.lowering import Lowering, Parsed
 from .language.parsers import ParsedQuestion, QuestionParser
@@ -66,9 +66,10 @@ __all__ = [
     "Answer", "AnswerLimits", "Arrays", "Batch", "Call", "Callback", "Cell", "DataGeneration",
     "DatasetReading", "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder",
     "Evaluation", "Example", "Execution", "ExecutionError", "Executor", "Experiment",
-    "FeatureStore", "ImpliedExamples", "InputWarnings", "Invalid", "Language", "LossOutput",
-    "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network", "NetworkInputs", "NeurosymError",
-    "ObjectBoxes", "ObservedScenes", "Observer", "Outputs", "Parsed", "ParsedQuestion",
+    "FeatureStore", "Guess", "ImpliedExamples", "InputWarnings", "Invalid", "Language",
+    "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network", "NetworkInputs",
+    "NeurosymError", "ObjectBoxes", "ObservedScenes", "Observer", "Outputs", "Parsed",
+    "ParsedQuestion",
     "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
     "QuestionWording", "Readings", "Readout", "Record", "RecordError", "Ref", "Registries",
     "Registry", "Row", "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection",

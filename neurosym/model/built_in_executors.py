@@ -45,12 +45,14 @@ class SymbolicExecutor(Executor):
         guessing = batch.detected or steps
 
         def execute(place: str, program: Program, scene: object) -> Execution | RecordError:
-            values, error = exact_values(
+            exact = exact_values(
                 batch.domain, program, scene, guessing=guessing, replaced=self.replaced
             )
-            if error:
-                error.places.insert(0, place)
-            return error or Execution(answer=values[-1], steps=values if steps else ())
+            if exact.error:
+                exact.error.places.insert(0, place)
+                return exact.error
+            values, warnings = exact.values, exact.warnings(program)
+            return Execution(answer=values[-1], steps=values if steps else (), warnings=warnings)
 
         places = (example.place for example in batch.examples)
         return list(map(execute, places, batch.programs, batch.scenes))

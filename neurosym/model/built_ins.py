@@ -16,6 +16,7 @@ BUILT_IN = {
     "domains": {
         "plain": "data.domain:Domain",
         "clevr": "domains.clevr.domain:Clevr",
+        "clevr-humans": "domains.clevr.humans.domain:ClevrHumans",
         "gqa": "domains.gqa.domain:Gqa",
         "svrt": "domains.svrt.domain:Svrt",
         "art": "domains.art.domain:Art",

@@ -16,17 +16,16 @@ from neurosym.engine.values import Value
 from neurosym.explain.comparison import object_difference
 from neurosym.explain.page import Panel
 from neurosym.explain.tokens import TokenLayout, as_set
-from neurosym.language.program import Program, Ref
+from neurosym.language.program import Program
 from neurosym.model.answer import Answer, StepValue
 from neurosym.model.built_in_executors import NetworkExecutor, SymbolicExecutor
 from neurosym.model.executor import EncodedBatch, Execution, Executor
 from neurosym.model.prediction import execute
 from neurosym.model.reporting import report_page
-from neurosym.model.symbolic import ExactValues, exact_values
+from neurosym.model.symbolic import ExactValues, exact_values, step_place
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural, suggestion
 
-_NESTING_SHOWN = 5
 _POOR_SCORE, _POOR_FIT = 0.01, "nothing fits well, so this is a guess"
 
 
@@ -65,9 +64,9 @@ class Inspection:
         for step in (replaced := _replaced(executor)):
             panels[step] = attrs.evolve(panels[step], note="replaced")
         warnings = (*self.warnings, *result.warnings, *self._add_scores(result, panels))
-        if failure := self._failure(executor, replaced, truth):
-            step, warning = failure
-            panels[step], warnings = attrs.evolve(panels[step], note=warning), (*warnings, warning)
+        for step, warning in self._doubts(executor, replaced, truth).items():
+            panels[step] = attrs.evolve(panels[step], note=warning)
+            warnings += () if warning in warnings else (warning,)
 
         return Answer(
             answer=self._spelt(values[-1]) or panels[-1].value,
@@ -103,7 +102,7 @@ class Inspection:
             value = f"{panels[step].value}; score {float(score):.2f}"
             panels[step] = attrs.evolve(panels[step], value=value, note=note)
             if note == _POOR_FIT:
-                warnings.append(f"{_place(self._program, step)}: {_POOR_FIT}")
+                warnings.append(f"{step_place(self._program, step)}: {_POOR_FIT}")
         answers = self.batch.preprocessor.readouts.types[self._program.result_type].values
         return [] if "no" in answers else warnings[:1]  # to find nothing is a good reason for no
 
@@ -143,9 +142,9 @@ class Inspection:
         names = batch.domain.object_names(example.scene)
         return object_difference(selected, wanted, names, self.layout)
 
-    def _failure(
+    def _doubts(
         self, executor: Executor, replaced: Mapping[int, object], truth: ExactValues
-    ) -> tuple[int, str] | None:
+    ) -> dict[int, str]:
         """A network answers anything, so exact semantics tell whether the question makes sense."""
         batch, scene = self.batch, _scene_of_tokens(self.batch)
         tried = ExactValues([])
@@ -155,10 +154,10 @@ class Inspection:
             scene is not None and batch.domain.semantics and (executor.reads_scenes or not replaced)
         ):
             tried = exact_values(batch.domain, self._program, scene, replaced=replaced)
-        if tried.error is None:
-            return None
-        step = len(tried.values)
-        return step, f"{_place(self._program, step)}: {tried.error.cause}, so the answer is a guess"
+        doubts = dict(tried.guesses)
+        if tried.error:
+            doubts[len(tried.values)] = f"{tried.error.cause}, so the answer is a guess"
+        return {step: f"{step_place(self._program, step)}: {why}" for step, why in doubts.items()}
 
     def _with_replacement(self, last: Executor, step: int, value: object) -> Answer:
         require_within("step", step, 0, len(self._program))
@@ -215,16 +214,3 @@ def _scene_of_tokens(batch: EncodedBatch) -> object:
     """The scene whose objects the tokens are, in order, if they are any scene's."""
     own = batch.preprocessor.modality.reads_scene_of(batch.examples[0])
     return batch.scenes[0] if own or batch.detected else None
-
-
-def _place(program: Program, index: int) -> str:
-    return f"step {index}, {_nested(program, index, _NESTING_SHOWN)}"
-
-
-def _nested(program: Program, index: int, depth: int) -> str:
-    step = program.steps[index]
-    inputs = (
-        _nested(program, ref.step, depth - 1) if depth else str(Ref(ref.step))
-        for ref in step.inputs
-    )
-    return f"{step.label}({', '.join(inputs)})"

@@ -8,18 +8,25 @@ from neurosym.data.domain import SymbolicSemantics
 from neurosym.data.examples import Example, Invalid, Prediction
 from neurosym.language.interpreter import step_values
 from neurosym.language.language import Language
-from neurosym.language.program import Program
+from neurosym.language.program import Program, Ref
 from neurosym.support.errors import NeurosymError, RecordError
+
+_NESTING_SHOWN = 5
 
 
 class ExactValues(NamedTuple):
     """The steps' targets, up to the step that met the ``error`` if there is one.
 
     A last step that has no target is still the answer, and so has its own value here.
+    ``guesses`` has the reason for each step that was one.
     """
 
     values: list[object]
     error: RecordError | None = None
+    guesses: Mapping[int, str] = {}
+
+    def warnings(self, program: Program) -> tuple[str, ...]:
+        return tuple(f"{step_place(program, step)}: {why}" for step, why in self.guesses.items())
 
 
 def exact_values(
@@ -34,13 +41,30 @@ def exact_values(
         return ExactValues([], RecordError("the symbolic executor needs a program and a scene"))
     semantics = {**domain.semantics, **domain.guesses} if guessing else domain.semantics
     values: list[object] = []
+    guesses: dict[int, str] = {}
     try:
-        for value in step_values(program, semantics, scene, replaced):
-            target, is_answer = domain.step_target(value), len(values) == len(program) - 1
+        for step, (value, reason) in enumerate(step_values(program, semantics, scene, replaced)):
+            target, is_answer = domain.step_target(value), step == len(program) - 1
+            if reason:
+                guesses[step] = reason
             values.append(value if target is None and is_answer else target)
     except RecordError as error:
-        return ExactValues(values, error)
-    return ExactValues(values)
+        return ExactValues(values, error, guesses)
+    return ExactValues(values, None, guesses)
+
+
+def step_place(program: Program, index: int) -> str:
+    """A step's number, and enough of what leads to it to find it in the question."""
+    return f"step {index}, {_nested(program, index, _NESTING_SHOWN)}"
+
+
+def _nested(program: Program, index: int, depth: int) -> str:
+    step = program.steps[index]
+    inputs = (
+        _nested(program, ref.step, depth - 1) if depth else str(Ref(ref.step))
+        for ref in step.inputs
+    )
+    return f"{step.label}({', '.join(inputs)})"
 
 
 def require_semantics(domain: SymbolicSemantics, language: Language) -> None:
@@ -57,10 +81,11 @@ def solve(
         if isinstance(example, Invalid):
             yield Prediction(example=example, error=example.error)
             continue
-        values, error = exact_values(domain, example.program, example.scene)
-        if error:
+        exact = exact_values(domain, example.program, example.scene)
+        if error := exact.error:
             error.places.insert(0, example.place)
             yield Prediction(example=example, error=str(error))
         elif example.program:
             answers = language.schema.types[example.program.result_type].values
-            yield Prediction(example=example, answer=spell(values[-1], answers))
+            answer, warnings = spell(exact.values[-1], answers), exact.warnings(example.program)
+            yield Prediction(example=example, answer=answer, warnings=warnings)

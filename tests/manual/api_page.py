@@ -20,7 +20,7 @@ WIDTH = 100
 TOPICS = {
     "Using a model": "load Model Answer StepValue Prediction Scores Tally",
     "Languages and programs": """load_language Language Program Step Ref ProgramBuilder execute
-        Semantics Schema Signature Type Lowering Parsed""",
+        Semantics Guess Schema Signature Type Lowering Parsed""",
     "Networks": "compose Network Vocabulary StepLogits Outputs Readings step_loss Trace StepTrace",
     "Writing modules": """ModuleKind ModuleSpec Call Value Shortcuts check_module Structure
         mark_pretrained""",

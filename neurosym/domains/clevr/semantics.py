@@ -44,7 +44,7 @@ def same(attribute: str, scene: Scene, anchor: int) -> frozenset[int]:
     return having(attribute, scene, query(attribute, scene, anchor), everything(scene) - {anchor})
 
 
-def _in_any_scene(function: Callable[..., object]) -> Callable[..., object]:
+def in_any_scene(function: Callable[..., object]) -> Callable[..., object]:
     return partial(_without_scene, function)
 
 
@@ -56,13 +56,13 @@ SEMANTICS: Semantics = {
     "scene": everything,
     "unique": unique,
     "relate": relate,
-    "union": _in_any_scene(operator.or_),
-    "intersect": _in_any_scene(operator.and_),
-    "count": _in_any_scene(len),
-    "exist": _in_any_scene(bool),
-    "less_than": _in_any_scene(operator.lt),
-    "greater_than": _in_any_scene(operator.gt),
-    **{f"equal_{name}": _in_any_scene(operator.eq) for name in (*ATTRIBUTES, "integer")},
+    "union": in_any_scene(operator.or_),
+    "intersect": in_any_scene(operator.and_),
+    "count": in_any_scene(len),
+    "exist": in_any_scene(bool),
+    "less_than": in_any_scene(operator.lt),
+    "greater_than": in_any_scene(operator.gt),
+    **{f"equal_{name}": in_any_scene(operator.eq) for name in (*ATTRIBUTES, "integer")},
     **{f"filter_{name}": partial(having, name) for name in ATTRIBUTES},
     **{f"query_{name}": partial(query, name) for name in ATTRIBUTES},
     **{f"same_{name}": partial(same, name) for name in ATTRIBUTES},

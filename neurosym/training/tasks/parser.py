@@ -12,6 +12,7 @@ import numpy as np
 from neurosym.data.batching import Batch, Preprocess, Row
 from neurosym.data.domain import QuestionWording
 from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.data.formats.labels import labelled, read_labels
 from neurosym.data.metrics import Tally
 from neurosym.data.streams import Mixed, Shuffled, Stream
 from neurosym.language.program import Program
@@ -31,20 +32,26 @@ class ParserTask(Task):
 
     Args:
         more_questions: Another file, never validated on. What cannot be used of it is left out.
+        labels: A file of programs, for those of the ``more_questions`` that have only their text.
         worded: How many questions to have the domain write, from the words of the others.
     """
 
     trains = ("parser",)
     needs = ()
 
-    def __init__(self, *, more_questions: str = "", worded: int = 0) -> None:
+    def __init__(self, *, more_questions: str = "", labels: str = "", worded: int = 0) -> None:
         require_within("worded", worded, 0)
-        self._more, self._worded = more_questions, worded
+        if labels and not more_questions:
+            raise NeurosymError("give their questions as more_questions", at="setting labels")
+        self._more, self._labels, self._worded = more_questions, labels, worded
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
         sources, domain = [examples], model.domain
         if self._more:
-            more = domain.read(Sources(questions=expanded(self._more)), model.language)
+            files = Sources(questions=expanded(self._more), programs="optional")
+            more = domain.read(files, model.language)
+            if self._labels:
+                more = labelled(more, read_labels(expanded(self._labels), model.language))
             sources.append(_learnable(_parser(model), more, self._more))
         if self._worded:
             if not isinstance(domain, QuestionWording):
