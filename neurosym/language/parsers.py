@@ -20,6 +20,13 @@ class ParsedQuestion(NamedTuple):
     unknown_words: tuple[str, ...] = ()
 
 
+class ScoredProgram(NamedTuple):
+    """One way to read a question, and the probability that a parser gives it."""
+
+    program: Program
+    probability: float
+
+
 class QuestionParser(Protocol):
     """Anything with this method, such as a wrapper around a large language model."""
 

@@ -86,6 +86,7 @@ BUILT_IN = {
     "callbacks": {"tensorboard": "training.tensorboard:TensorBoard"},
     "parsers": {
         "sequence": "nn.parser:SequenceParser",
+        "aligning": "nn.aligning_parser:AligningParser",
         "copying": "nn.copying_parser:CopyingParser",
     },
     "kinds": {

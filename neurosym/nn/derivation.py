@@ -4,6 +4,7 @@ Each choice fills a hole of one type with an operation or an argument, and an op
 hole for each of its arguments and inputs. So any sequence of allowed choices is well typed.
 """
 
+import copy
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -90,6 +91,12 @@ class Choices:
             derivation.choose(choice)
         return made
 
+    def allowed_table(self) -> list[list[bool]]:
+        """``(hole, choice)``."""
+        return [
+            [each in own for each in range(len(self.symbols))] for own in map(set, self.allowed)
+        ]
+
     def _cost(self, choice: int) -> float:
         """The fewest choices that it takes to finish what this one starts, itself included."""
         return 1 + sum(self.hole_costs[hole] for hole in self.opened[choice])
@@ -118,6 +125,11 @@ class Derivation:
     def turn(self) -> Turn:
         return self._open[-1] if self._open else START
 
+    @property
+    def next_turn(self) -> Turn:
+        """The one that waits until the current hole has been filled to its end."""
+        return self._open[-2] if len(self._open) > 1 else START
+
     def options(self) -> Sequence[int]:
         """The choices that fit the next hole, and leave room to finish."""
         owed = sum(self._choices.hole_costs[turn.hole] for turn in self._open[:-1])
@@ -132,6 +144,13 @@ class Derivation:
         """An argument's choice may stand for another ``word``, such as one that was copied."""
         self._made.append(word or self._choices.symbols[choice].name)
         self._open[-1:] = [Turn(hole, choice) for hole in reversed(self._choices.opened[choice])]
+
+    def after(self, choice: int) -> "Derivation":
+        """A copy that has made one more choice."""
+        other = copy.copy(self)
+        other._open, other._made = self._open.copy(), self._made.copy()
+        other.choose(choice)
+        return other
 
     def program(self) -> Program:
         builder = ProgramBuilder(self._choices.schema)

@@ -44,10 +44,7 @@ class TypedDecoder(nn.Module):
         require_positive(width=width)
         require_within("dropout", dropout, 0, 1)
         self.choices = choices
-        allowed = torch.zeros(len(choices.holes), len(choices.symbols), dtype=torch.bool)
-        for hole, options in enumerate(choices.allowed):
-            allowed[hole, options] = True
-        self.register_buffer("allowed", allowed, persistent=False)
+        self.register_buffer("allowed", torch.tensor(choices.allowed_table()), persistent=False)
 
         self.drop = nn.Dropout(dropout)
         self.words = nn.Embedding(words + 1, width)

@@ -5,7 +5,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 from neurosym.domains.clevr import semantics as clevr
 from neurosym.domains.clevr.humans import appearance
@@ -138,8 +138,9 @@ def _anchors(value: object) -> Objects:
     return value.anchors if isinstance(value, Related) else frozenset()
 
 
-def _narrowed(function: Callable[..., Objects], scene: Scene, *given: object) -> Related:
-    return Related(function(scene, *given)).to(itertools.chain(*map(_anchors, given)))
+def _narrowed(function: Callable[..., object], scene: Scene, *given: object) -> Related:
+    objects = cast(Objects, function(scene, *given))
+    return Related(objects).to(itertools.chain(*map(_anchors, given)))
 
 
 def _is_in(index: int, objects: Objects) -> bool:
