@@ -1,4 +1,4 @@
-"""What the operations of ``clevr-humans`` mean. Its thresholds follow people's training answers."""
+"""What the operations of ``clevr-humans`` mean."""
 
 import itertools
 import operator
