@@ -8,8 +8,8 @@ by heart, and reads a phrase alike wherever that stands.
 import difflib
 import heapq
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -25,6 +25,8 @@ from neurosym.nn.loss import LossOutput
 from neurosym.nn.typed_decoder import question_words
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError, RecordError
+
+T = TypeVar("T")
 
 _UNKNOWN, _EDGE, _FIRST_WORD = 1, 2, 3
 _REACH = 12  # jumps of more words than this look alike, but for a cost by length
@@ -129,16 +131,16 @@ class AligningParser(nn.Module):
             raise NeurosymError("the aligning parser has to be trained, as by clevr-parser")
         ids = [torch.tensor(self._ids(each)) for each in questions]
         words = nn.utils.rnn.pad_sequence(ids, batch_first=True).to(self.allowed.device)
-        states, present = self._read(words), words != 0
+        states, present, kept = self._read(words), words != 0, max(count, _BEAM)
         beams = [
             [_Hypothesis(0.0, index, Derivation(self.choices), 0, places)]
             for index, places in enumerate(_start(present))
         ]
         while growing := [each for beam in beams for each in beam if not each.derivation.finished]:
             beams = [[each for each in beam if each.derivation.finished] for beam in beams]
-            for each in self._grown(growing, states, present, max(count, _BEAM)):
+            for each in self._grown(growing, states, present, kept):
                 beams[each.question].append(each)
-            beams = [_pruned(beam, max(count, _BEAM)) for beam in beams]
+            beams = [_pruned(beam, kept, lambda each: each.score) for beam in beams]
         return [
             [
                 ScoredProgram(each.derivation.program(), math.exp(each.score))
@@ -156,8 +158,7 @@ class AligningParser(nn.Module):
         joint = _moved(torch.stack([each.places for each in growing]), jumps)[..., None] + symbols
         grown = []
         for old, places, scores in zip(growing, joint, joint.logsumexp(1).tolist(), strict=True):
-            best = heapq.nlargest(count, old.derivation.options(), key=scores.__getitem__)
-            for choice in (each for each in best if scores[each] > scores[best[0]] - _HOPELESS):
+            for choice in _pruned(old.derivation.options(), count, scores.__getitem__):
                 after = old.derivation.after(choice)
                 grown.append(
                     _Hypothesis(scores[choice], old.question, after, choice, places[:, choice])
@@ -235,6 +236,6 @@ def _moved(places: Tensor, jumps: Tensor) -> Tensor:
     return (places[..., None] + jumps).logsumexp(1)
 
 
-def _pruned(beam: Sequence[_Hypothesis], count: int) -> list[_Hypothesis]:
-    best = heapq.nlargest(count, beam, key=lambda each: each.score)
-    return [each for each in best if each.score > best[0].score - _HOPELESS]
+def _pruned(candidates: Sequence[T], count: int, score: Callable[[T], float]) -> list[T]:
+    best = heapq.nlargest(count, candidates, key=score)
+    return [each for each in best if score(each) > score(best[0]) - _HOPELESS]

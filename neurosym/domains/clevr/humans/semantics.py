@@ -35,12 +35,9 @@ def unique(scene: Scene, objects: Objects) -> int | Guess:
     if len(objects) < 2:
         return clevr.unique(scene, objects)
     if anchors := _anchors(objects):
-        (meant,), which = (
-            _best(objects, lambda i: -appearance.distance(scene, i, anchors)),
-            "nearest",
-        )
+        which, (meant,) = "nearest", _by_distance(-1, scene, objects, anchors)
     else:
-        (meant,), which = extreme(scene, "large", objects), "most prominent"
+        which, (meant,) = "most prominent", extreme(scene, "large", objects)
     return Guess(meant, f"{len(objects)} objects fit, so the {which} one was taken")
 
 
@@ -71,13 +68,11 @@ def filter_place(scene: Scene, place: str, objects: Objects) -> Objects:
     return frozenset(index for index in objects if _ORDERS[place](scene, index) > least)
 
 
-def by_distance(sign: int, scene: Scene, objects: Objects, others: Objects) -> Objects:
+def at_distance(sign: int, scene: Scene, objects: Objects, others: Objects) -> Objects:
     """In "the thing nearest to a cube", the cubes are not meant, unless there are only cubes."""
     if not others:
         return frozenset()
-    return _best(
-        objects - others or objects, lambda i: sign * appearance.distance(scene, i, others)
-    )
+    return _by_distance(sign, scene, objects - others or objects, others)
 
 
 def between(scene: Scene, objects: Objects, ends: Objects) -> Objects:
@@ -129,6 +124,10 @@ def _best(objects: Iterable[int], score: Callable[[int], float]) -> Objects:
     return frozenset(sorted(sorted(objects), key=score)[-1:])
 
 
+def _by_distance(sign: int, scene: Scene, objects: Objects, others: Objects) -> Objects:
+    return _best(objects, lambda index: sign * appearance.distance(scene, index, others))
+
+
 def _isolation(scene: Scene, index: int) -> float:
     others = clevr.everything(scene) - {index}
     return min((appearance.gap(scene, index, other) for other in others), default=0)
@@ -143,11 +142,11 @@ def _narrowed(function: Callable[..., object], scene: Scene, *given: object) -> 
     return Related(objects).to(itertools.chain(*map(_anchors, given)))
 
 
-def _is_in(index: int, objects: Objects) -> bool:
+def _is_in(scene: Scene, index: int, objects: Objects) -> bool:
     return index in objects
 
 
-def _absolute_difference(one: int, other: int) -> int:
+def _difference(scene: Scene, one: int, other: int) -> int:
     return abs(one - other)
 
 
@@ -173,8 +172,8 @@ SEMANTICS: Semantics = {
     "exclude": clevr.in_any_scene(operator.sub),
     "filter_place": filter_place,
     "extreme": extreme,
-    "nearest": partial(by_distance, -1),
-    "farthest": partial(by_distance, 1),
+    "nearest": partial(at_distance, -1),
+    "farthest": partial(at_distance, 1),
     "between": between,
     "commonest": partial(by_frequency, max),
     "rarest": partial(by_frequency, min),
@@ -182,8 +181,8 @@ SEMANTICS: Semantics = {
     "occurring": occurring,
     "count_distinct": count_distinct,
     "number": clevr.in_any_scene(int),
-    "difference": clevr.in_any_scene(_absolute_difference),
-    "is_in": clevr.in_any_scene(_is_in),
+    "difference": _difference,
+    "is_in": _is_in,
     "all_in": all_in,
     "not": clevr.in_any_scene(operator.not_),
     "and": clevr.in_any_scene(operator.and_),
