@@ -5,10 +5,10 @@ from random import Random
 from typing import NamedTuple, TypeVar, cast
 
 from neurosym.data.balancing import UnfitError
+from neurosym.data.terms import Term
 from neurosym.domains.gqa.official import official_term
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SceneGraph
 from neurosym.domains.gqa.semantics import ANYTHING, SEMANTICS, Objects
-from neurosym.domains.gqa.terms import Term
 from neurosym.domains.gqa.world import World
 from neurosym.language.english import singular
 

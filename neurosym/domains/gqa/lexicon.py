@@ -7,9 +7,10 @@ from random import Random
 
 import attrs
 
+from neurosym.data.wording import Phrase, Weighted
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
-from neurosym.domains.gqa.wording_rules import Weighted, wording_rules
+from neurosym.domains.gqa.wording_rules import wording_rules
 from neurosym.language.english import singular
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
@@ -27,11 +28,9 @@ _SINGULAR, _UNCOUNTABLE, _PLURAL = range(3)
 
 
 @attrs.frozen
-class Filler:
-    """What fills a slot: its English, and its piece of program as words and brackets."""
+class Filler(Phrase):
+    """A phrase with a grammatical number, which other words can agree with."""
 
-    text: str
-    program: tuple[str, ...]
     number: int = _SINGULAR
 
     def __format__(self, form: str) -> str:

@@ -7,9 +7,9 @@ So it is read together with its question, and refused unless the two agree.
 import re
 from typing import NamedTuple
 
+from neurosym.data.terms import Term
 from neurosym.domains.gqa.mentions import as_asked, place_of, says
 from neurosym.domains.gqa.spellings import spellings
-from neurosym.domains.gqa.terms import Term
 from neurosym.domains.gqa.words import tidy
 from neurosym.language.builder import MAX_DEPTH
 from neurosym.language.english import singular

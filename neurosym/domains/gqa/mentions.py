@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Sequence
 
+from neurosym.data.terms import Term
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
-from neurosym.domains.gqa.terms import Term
 from neurosym.language.english import singular
 from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError, brief

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from neurosym.data.formats.records import as_int, as_list
-from neurosym.domains.gqa.terms import Term, at_step
+from neurosym.data.terms import Term
+from neurosym.domains.gqa.terms import at_step
 from neurosym.domains.gqa.words import tidy
 from neurosym.support.errors import ProgramError, brief, plural
 

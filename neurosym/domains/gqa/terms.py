@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
+from neurosym.data.terms import Term
 from neurosym.domains.gqa.words import tidy
 from neurosym.language.builder import MAX_DEPTH, MAX_STEPS, ProgramBuilder, too_many_steps
 from neurosym.language.english import singular
@@ -12,14 +12,6 @@ from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError, RecordError
 
 _CHOICES = ("choose", "choose_attr", "choose_n")
-
-
-class Term(NamedTuple):
-    """A step that is not checked yet. ``inputs`` are positions in its file's list of steps."""
-
-    operation: str
-    arguments: tuple[str, ...] = ()
-    inputs: tuple[int, ...] = ()
 
 
 @contextmanager

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import lark
 
+from neurosym.data.terms import Term
 from neurosym.domains.gqa.mmn import repaired
 from neurosym.domains.gqa.official import official_term
-from neurosym.domains.gqa.terms import Term, assemble, at_step
+from neurosym.domains.gqa.terms import assemble, at_step
 from neurosym.domains.gqa.words import tidy
 from neurosym.language.builder import ProgramBuilder
 from neurosym.language.grammar import Grammar

@@ -1,39 +1,15 @@
 """The contents of ``programs/gqa/wording.toml``, whose first lines explain its notation."""
 
 import functools
-import itertools
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from random import Random
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from neurosym.data.wording import Rules, read_rules
 from neurosym.domains.gqa.words import tidy
 from neurosym.support.conversion import convert
 from neurosym.support.reading import read_toml
 from neurosym.support.resources import data_folder
-
-T = TypeVar("T")
-
-
-class Weighted(Generic[T]):
-    """Items to draw from, each as often as its weight says."""
-
-    def __init__(self, weights: Iterable[tuple[T, float]]) -> None:
-        pairs = list(weights)
-        self._items = [item for item, _ in pairs]
-        self._totals = list(itertools.accumulate(weight for _, weight in pairs))
-
-    def draw(self, rng: Random) -> T:
-        return rng.choices(self._items, cum_weights=self._totals)[0]
-
-
-class Rule(NamedTuple):
-    """One wording, and its piece of program as words and brackets."""
-
-    text: str
-    program: tuple[str, ...]
 
 
 @attrs.frozen(kw_only=True)
@@ -45,7 +21,7 @@ class WordingRules:
     irregular: Mapping[str, str]
     verbs: Mapping[str, str]
     variants: Mapping[str, Sequence[str]]
-    rules: Mapping[str, Weighted[Rule]]
+    rules: Rules
 
 
 @functools.cache
@@ -63,14 +39,5 @@ def wording_rules() -> WordingRules:
         irregular=tables["irregular"],
         verbs=tables["verbs"],
         variants=lists("variants"),
-        rules={slot: Weighted(_rules(table)) for slot, table in rules.items()},
+        rules=read_rules(rules),
     )
-
-
-def _rules(table: Mapping[str, str]) -> Iterable[tuple[Rule, float]]:
-    for program, lines in table.items():
-        tokens = tuple(re.findall(r"[()]|[^(), ][^(),]*", program))
-        for line in lines.splitlines():
-            weight = re.match(r"([\d.]+): ?", line)
-            text = line[weight.end() :] if weight else line
-            yield Rule(text, tokens), float(weight[1]) if weight else 1
