@@ -12,7 +12,6 @@ from neurosym.domains.clevr.generator import Difficulty, Question, generate_scen
 from neurosym.domains.clevr.rendering.renderer import Shot, shows_every_object
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_sampler import ANY_COLOR, COGENT_A, COGENT_B, sample_scene
-from neurosym.domains.clevr.wording import in_english
 from neurosym.language.language import Language
 
 _PALETTES = {"clevr": ANY_COLOR, "cogent_a": COGENT_A, "cogent_b": COGENT_B}
@@ -49,13 +48,13 @@ class ExampleGenerator:
         wording = Random(f"words {seed}")
         for number, (scene, asked) in enumerate(self.scenes(seed)):
             image = Shot(scene) if self.images else None
-            for program, answer, _ in asked[: count - len(examples)]:
+            for each in asked[: count - len(examples)]:
                 example = Example(
                     id=str(len(examples)),
-                    question=in_english(program, wording),
-                    program=program,
-                    answer=spell(answer),
-                    category=question_type(program),
+                    question=each.in_english(wording),
+                    program=each.program,
+                    answer=spell(each.answer),
+                    category=question_type(each.program),
                     subject=str(number),
                     scene=scene,
                     image=image,

@@ -14,6 +14,7 @@ from neurosym.domains.clevr.families import Family
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
 from neurosym.domains.clevr.scene_sampler import MOST_OBJECTS
 from neurosym.domains.clevr.templates import Filling
+from neurosym.domains.clevr.wording import in_english
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 
@@ -44,6 +45,10 @@ class Question(NamedTuple):
     program: Program
     answer: object
     family: str
+    text: str = ""
+
+    def in_english(self, rng: Random) -> str:
+        return self.text or in_english(self.program, rng)
 
 
 class _Goal(NamedTuple):

@@ -10,7 +10,6 @@ from neurosym.domains.clevr.generator import Question
 from neurosym.domains.clevr.rendering.renderer import render
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import write_scene
-from neurosym.domains.clevr.wording import in_english
 from neurosym.support.writing import record_writer
 
 
@@ -32,12 +31,12 @@ def write_dataset(
             name = f"{prefix}_{index:06d}.png"
             image = {"image_index": index, "image_filename": name}
             add_scene({**image, **write_scene(scene)})
-            for program, answer, family in questions:
+            for each in questions:
                 posed = {
-                    "family": family,
-                    "question": in_english(program, wording),
-                    "program": write_steps(program),
-                    "answer": spell(answer),
+                    "family": each.family,
+                    "question": each.in_english(wording),
+                    "program": write_steps(each.program),
+                    "answer": spell(each.answer),
                 }
                 add_question({"question_index": asked, **image, **posed})
                 asked += 1
