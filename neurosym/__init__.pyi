@@ -9,6 +9,7 @@ from .data.domain import (
     NetworkInputs,
     ObjectBoxes,
     ObservedScenes,
+    Paraphrasing,
     QuestionWording,
     SceneObjects,
     Scoring,
@@ -36,8 +37,9 @@ from .language.builder import ProgramBuilder
 from .language.interpreter import Guess, Semantics, execute
 from .language.language import Language
 from .language.lowering import Lowering, Parsed
-from .language.parsers import ParsedQuestion, QuestionParser
+from .language.parsers import ParsedQuestion, QuestionParser, Ranking, RankingParser, ScoredProgram
 from .language.program import Program, Ref, Step
+from .language.prompting import program_json_schema, program_prompt
 from .language.signatures import Schema, Signature, Type
 from .model.answer import Answer, StepValue
 from .model.callback import Callback, RunState
@@ -47,11 +49,13 @@ from .model.executor import EncodedBatch, Execution, Executor
 from .model.experiment import Cell, Evaluation, Experiment, Selection
 from .model.loading import load
 from .model.model import Model
+from .model.readings import QuestionReading
 from .model.readout import Decoded, Readout
 from .model.registries import Registries, load_language
 from .model.step_loss import step_loss
 from .model.task import Task
 from .nn.encoders import Detector, Encoder
+from .nn.language_model_parser import LanguageModelParser
 from .nn.loss import LossOutput
 from .nn.pretrained import mark_pretrained
 from .nn.trainable_parser import TrainableParser
@@ -67,16 +71,17 @@ __all__ = [
     "DatasetReading", "Decoded", "Detector", "Domain", "Drawable", "EncodedBatch", "Encoder",
     "Evaluation", "Example", "Execution", "ExecutionError", "Executor", "Experiment",
     "FeatureStore", "Guess", "ImpliedExamples", "InputWarnings", "Invalid", "Language",
-    "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network", "NetworkInputs",
-    "NeurosymError", "ObjectBoxes", "ObservedScenes", "Observer", "Outputs", "Parsed",
-    "ParsedQuestion",
-    "Prediction", "Preprocess", "Program", "ProgramBuilder", "ProgramError", "QuestionParser",
-    "QuestionWording", "Readings", "Readout", "Record", "RecordError", "Ref", "Registries",
-    "Registry", "Row", "RunState", "SceneObjects", "Schema", "Scores", "Scoring", "Selection",
-    "Semantics", "Setting", "Shortcuts", "Signature", "Sources", "Split", "Step", "StepLogits",
-    "StepTrace", "StepValue", "Stream", "Structure", "SymbolicSemantics", "Tally", "Task",
-    "TensorBoard", "TokenLayout", "Trace", "TrainConfig", "TrainableParser", "Type", "Value",
-    "Vocabulary", "WordFacts", "check_module", "compose", "execute", "load", "load_config",
-    "load_language", "mark_pretrained", "step_loss", "train",
+    "LanguageModelParser", "LossOutput", "Lowering", "Model", "ModuleKind", "ModuleSpec", "Network",
+    "NetworkInputs", "NeurosymError", "ObjectBoxes", "ObservedScenes", "Observer", "Outputs",
+    "Paraphrasing", "Parsed", "ParsedQuestion", "Prediction", "Preprocess", "Program",
+    "ProgramBuilder", "ProgramError", "QuestionParser", "QuestionReading", "QuestionWording",
+    "Ranking", "RankingParser", "Readings", "Readout", "Record", "RecordError", "Ref", "Registries",
+    "Registry", "Row", "RunState", "SceneObjects", "Schema", "ScoredProgram", "Scores", "Scoring",
+    "Selection", "Semantics", "Setting", "Shortcuts", "Signature", "Sources", "Split", "Step",
+    "StepLogits", "StepTrace", "StepValue", "Stream", "Structure", "SymbolicSemantics", "Tally",
+    "Task", "TensorBoard", "TokenLayout", "Trace", "TrainConfig", "TrainableParser", "Type",
+    "Value", "Vocabulary", "WordFacts", "check_module", "compose", "execute", "load", "load_config",
+    "load_language", "mark_pretrained", "program_json_schema", "program_prompt", "step_loss",
+    "train",
 ]
 # fmt: on

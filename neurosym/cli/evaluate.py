@@ -8,6 +8,7 @@ from statistics import fmean
 import neurosym as ns
 from neurosym.cli.inputs import Inputs
 from neurosym.cli.output import counted, logging_warnings, print_scores, report_errors
+from neurosym.data.calibration_metrics import scores_with_calibration
 from neurosym.data.examples import Example, Prediction
 from neurosym.data.visuals import image_id
 from neurosym.language.signatures import CLASS_READOUT
@@ -31,7 +32,8 @@ def evaluate(model: Path, /, *, inputs: Inputs, json: bool = False) -> int:
         predictions = _warning_of_training_images(predictions, loaded)
         if inputs.executor == "neural":  # another executor may give any answer
             predictions = _warning_of_unknown_answers(predictions, loaded)
-        scores[str(sources.questions or sources.images)] = loaded.domain.score(predictions)
+        name = str(sources.questions or sources.images)
+        scores[name] = scores_with_calibration(loaded.domain, predictions)
 
     mean = fmean(each.accuracy for each in scores.values())
     if json:

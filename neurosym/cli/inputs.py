@@ -10,7 +10,7 @@ import tyro
 import neurosym as ns
 from neurosym.cli.flags import Device, Executor, Parser, Plugins
 from neurosym.data.domain import Domain
-from neurosym.data.examples import Prediction, Sources
+from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.support.errors import NeurosymError
 
 
@@ -57,11 +57,14 @@ class DataFlags:
         registries = ns.Registries(self.plugin)
         return load_with_parser(model, self.parser, self.device, registries, needed=self.from_text)
 
-    def predict(self, model: "ns.Model", sources: Sources) -> Iterator[Prediction]:
+    def read(self, model: "ns.Model", sources: Sources) -> Iterator[Example | Invalid]:
         files = {name: getattr(sources, name) for name in ("scenes", "images", "features")}
-        examples = model.read(
+        return model.read(
             sources.questions, **files, from_text=self.from_text, executor=self.executor
         )
+
+    def predict(self, model: "ns.Model", sources: Sources) -> Iterator[Prediction]:
+        examples = self.read(model, sources)
         return model.predict(examples, executor=self.executor, batch_size=self.batch_size)
 
 

@@ -42,12 +42,18 @@ def report_errors(errors: list[str]) -> int:
 
 
 def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
-    """The program with each step's value, any warnings, and last the answer alone."""
+    """The reading, the program with each step's value, any doubts, and last the answer alone."""
+    if answer.paraphrase:
+        print(f"read as: {answer.paraphrase}")
     lines = [f"s{index} = {step}" for index, step in enumerate(answer.program.steps)]
     width = max(map(len, lines))
     for index, line in enumerate(lines if steps else ()):
         mark = "  <- the true scene first differs here" * (index == answer.first_disagreement)
         print(f"  {line:<{width}}  {answer.describe(index)}{mark}", flush=True)
+    if answer.runner_up:
+        print(f"or perhaps ({answer.runner_up.probability:.0%}): {answer.runner_up}", flush=True)
+    if answer.confidence is not None and steps:
+        print(f"confidence: {answer.confidence:.0%}", flush=True)
     for warning in answer.warnings:
         logger.warning(warning)
     print(answer.answer)
@@ -55,7 +61,7 @@ def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
 
 def print_scores(title: str, scores: Scores) -> None:
     rows: Mapping[str, Tally] = {**scores.by_type, "overall": scores.overall}
-    width = max(map(len, rows))
+    width = max(map(len, [*rows, *scores.measures]))
     print(title)
     for name, tally in rows.items():
         print(f"  {name:<{width}}  {tally.accuracy:7.2%}  {tally.correct:,} of {tally.total:,}")

@@ -42,11 +42,11 @@ def parse(
 
     def results() -> Iterator[Example | Invalid]:
         for chunk in chunks(examples, _BATCH_SIZE):
-            for example, words in parse_examples(chunk, loaded.parser, loaded.preprocessor):
-                unknown.update(words)
-                if isinstance(example, Invalid):
-                    errors.append(example.error)
-                yield example
+            for each in parse_examples(chunk, loaded.parser, loaded.preprocessor):
+                unknown.update(each.unknown_words)
+                if isinstance(each.example, Invalid):
+                    errors.append(each.example.error)
+                yield each.example
 
     loaded.domain.write_programs(questions, out, counted(results(), "parsing"))
     logger.info(f"wrote {out}")

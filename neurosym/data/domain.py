@@ -169,7 +169,7 @@ class ObjectBoxes(Protocol):
 
 @runtime_checkable
 class InputWarnings(Protocol):
-    """For a domain that can tell when `Model.ask` is given something that its models misread."""
+    """For a domain that can tell when a model is given something that it misreads."""
 
     def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
         """Signs that a parser's program is not what the question asks."""
@@ -177,6 +177,15 @@ class InputWarnings(Protocol):
 
     def image_warnings(self, image: Image.Image) -> Iterable[str]:
         """Signs that an image is not of this domain."""
+        ...
+
+
+@runtime_checkable
+class Paraphrasing(Protocol):
+    """For a domain that can tell a user how their question was read."""
+
+    def paraphrase(self, program: Program) -> str | None:
+        """The program in plain English, or None if it has a step that the domain cannot word."""
         ...
 
 
@@ -271,8 +280,8 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
-    methods of `ObjectBoxes`, `InputWarnings`, `WordFacts`, `AnswerLimits`, `ImpliedExamples`,
-    `ObservedScenes` and `QuestionWording`.
+    methods of `ObjectBoxes`, `InputWarnings`, `Paraphrasing`, `WordFacts`, `AnswerLimits`,
+    `ImpliedExamples`, `ObservedScenes` and `QuestionWording`.
     """
 
 

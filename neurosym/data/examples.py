@@ -104,8 +104,9 @@ class Prediction:
         example: What was asked, with its program if that was parsed from its text.
         answer: A class, an object's index in the scene, or a set's indices with spaces between.
         error: Why there is no answer.
-        confidence: From 0 to 1, if the executor gives one.
+        confidence: The probability that the answer is right, unless nothing tells of that.
         warnings: Reasons to doubt the answer.
+        evidence: What the confidence was made from, by name. The more, the worse.
     """
 
     example: Example | Invalid
@@ -113,6 +114,7 @@ class Prediction:
     error: str | None = None
     confidence: float | None = None
     warnings: tuple[str, ...] = ()
+    evidence: Mapping[str, float] = attrs.field(factory=dict, eq=False, repr=False)
 
     def to_json(self) -> dict[str, str | None]:
         """GQA's submission form."""

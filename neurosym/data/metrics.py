@@ -30,7 +30,7 @@ class Tally:
 class Scores:
     """Accuracy overall and by question type. ``errors`` are of records that count as wrong.
 
-    ``measures`` holds a domain's metrics that are no accuracies.
+    ``measures`` holds a domain's own metrics, and those of the answers' confidence.
     """
 
     overall: Tally

@@ -40,6 +40,8 @@ class Page:
     question: str | None
     answer: str
     basis: str
+    paraphrase: str
+    runner_up: str
     warnings: Sequence[str]
     program: Program
     panels: Sequence[Panel]

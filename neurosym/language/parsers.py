@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from neurosym.language.program import Program
 
@@ -27,11 +27,27 @@ class ScoredProgram(NamedTuple):
     probability: float
 
 
+class Ranking(NamedTuple):
+    """A question's likeliest programs, best first, and its words that the parser could not use."""
+
+    programs: Sequence[ScoredProgram]
+    unknown_words: tuple[str, ...] = ()
+
+
 class QuestionParser(Protocol):
     """Anything with this method, such as a wrapper around a large language model."""
 
     def parse(self, questions: Sequence[str]) -> Sequence[ParsedQuestion]:
         """One result for each question, in order."""
+        ...
+
+
+@runtime_checkable
+class RankingParser(QuestionParser, Protocol):
+    """A parser that can say how sure it is, and what else a question may mean."""
+
+    def rank(self, questions: Sequence[str], count: int) -> Sequence[Ranking]:
+        """For each question, in order, from one to ``count`` programs."""
         ...
 
 

@@ -9,6 +9,7 @@ import attrs
 from neurosym.engine.trace import Trace
 from neurosym.explain.page import Page
 from neurosym.language.program import Program
+from neurosym.model.readings import QuestionReading
 from neurosym.support.writing import replacing_file
 
 StepValue: TypeAlias = str | int | frozenset[int] | None
@@ -21,9 +22,12 @@ class Answer:
 
     Attributes:
         answer: The answer, as `Model.predict` gives it, except that objects have their names.
-        probability: The executor's confidence in it. The symbolic executor gives none.
+        confidence: The probability that it is right, judged by parser, detector and executor.
+        probability: The executor's part in that. The symbolic executor gives none.
         question: The question, unless a program was given.
         program: The program that ran.
+        paraphrase: How the question was read, in plain English, if the domain can say.
+        runner_up: Another likely reading of the question, which has another answer.
         objects: The names of the objects that the model saw. ``values`` index these.
         values: Each step's value: a class, an object, a frozenset of objects, or None. Another
             read-out has values of its own.
@@ -43,7 +47,10 @@ class Answer:
     first_disagreement: int | None
     _descriptions: Sequence[str]
     _rerun: Callable[[int, object], "Answer"]
-    _page: Callable[[], Page]
+    _page: Callable[["Answer"], Page]
+    confidence: float | None = None
+    paraphrase: str | None = None
+    runner_up: QuestionReading | None = None
 
     def describe(self, step: int) -> str:
         """A step's value in words."""
@@ -61,7 +68,7 @@ class Answer:
 
     def html(self) -> str:
         """The report: one page, which needs no other file and runs no script."""
-        return self._page().html()
+        return self._page(self).html()
 
     def save_report(self, path: str | Path) -> None:
         text = self.html()
@@ -69,7 +76,7 @@ class Answer:
             file.write(text)
 
     def _repr_html_(self) -> str:
-        return self._page().framed()
+        return self._page(self).framed()
 
     def __repr__(self) -> str:
         return f"<Answer {self.answer!r}>"

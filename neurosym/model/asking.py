@@ -14,8 +14,9 @@ from neurosym.data.images import ImageSource, InMemory
 from neurosym.explain.tokens import TokenLayout
 from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
-from neurosym.model.parsing import parse_examples
+from neurosym.model.parsing import ParsedExample, parse_examples
 from neurosym.model.preprocessing import Preprocessor
+from neurosym.model.readings import Run
 from neurosym.support.errors import NeurosymError, RecordError, brief
 from neurosym.support.resources import expanded
 
@@ -38,29 +39,26 @@ def with_question(
     example: Example,
     text: str | Program | None,
     parser: QuestionParser | None,
-) -> tuple[Example, list[str]]:
-    """The example with its program, and any signs that its question was misread."""
-    language, domain = preprocessor.language, preprocessor.domain
+    run: Run,
+) -> ParsedExample:
+    """The example with its program."""
     if text is None and preprocessor.routine:
-        return example, []
+        return ParsedExample(example)
     if text is None or (isinstance(text, str) and not text.strip()):
         cause = "the question is empty; ask something about the image, or give a program"
         raise NeurosymError(cause)
     if preprocessor.routine:
         raise NeurosymError("this model runs its own routine; give it only the image")
-    (program,) = language.parse_all([text])
+    (program,) = preprocessor.language.parse_all([text])
     if isinstance(program, Program):
-        return attrs.evolve(example, program=program), []
+        return ParsedExample(attrs.evolve(example, program=program))
     if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text):
         raise program
-    asked = Example(id="", place=brief(text), question=text)
-    (result,) = parse_examples([asked], parser, preprocessor)
-    parsed, warnings = result.example, result.warnings
-    if isinstance(parsed, Invalid):
-        raise RecordError(parsed.error)
-    if isinstance(domain, InputWarnings) and parsed.program:
-        warnings += tuple(domain.question_warnings(text, parsed.program, language.schema))
-    return attrs.evolve(example, question=text, program=parsed.program), list(warnings)
+    asked = attrs.evolve(example, place=brief(text), question=text)
+    (parsed,) = parse_examples([asked], parser, preprocessor, run)
+    if isinstance(parsed.example, Invalid):
+        raise RecordError(parsed.example.error)
+    return attrs.evolve(parsed, example=attrs.evolve(parsed.example, place=example.place))
 
 
 def image_warnings(

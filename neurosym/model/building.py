@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -179,12 +179,14 @@ def add_new_parser(
     settings: Mapping[str, Setting],
     examples: Sequence[Example],
     registries: Registries,
+    more_words: Collection[str] = (),
 ) -> None:
     """The setting ``kind`` names it. It is offered what the examples have of words and the like."""
     programs = {each.program for each in examples if each.program}
     steps = {step for program in programs for step in program.steps}
+    words = {word for each in examples for word in split_words(each.question or "")}
     seen: dict[str, Setting] = {
-        "words": sorted({word for each in examples for word in split_words(each.question or "")}),
+        "words": sorted(words.union(more_words)),
         "arguments": sorted({str(argument) for step in steps for argument in step.arguments}),
         "results": sorted({program.result_type for program in programs}),
     }
@@ -196,7 +198,7 @@ def add_new_parser(
     if not (isinstance(parser, nn.Module) and isinstance(parser, TrainableParser)):
         cause = f"the parser {kind} cannot learn; that takes an nn.Module with encode and loss"
         raise NeurosymError(cause)
-    model.spec, model.parser = attrs.evolve(model.spec, parser=part), parser
+    model.spec, model.parser = attrs.evolve(model.spec, parser=part, parser_language=None), parser
 
 
 def _rehearse(network: Network, inputs: Inputs, programs: Sequence[Program]) -> None:

@@ -35,6 +35,7 @@ BUILT_IN = {
         "observed-scenes": "training.tasks.observed:ObservedSceneTask",
         "objects": "training.tasks.detector:DetectorTask",
         "programs": "training.tasks.parser:ParserTask",
+        "program-search": "training.tasks.searching_parser:SearchingParserTask",
     },
     "presets": {
         "clevr-objects": "experiments.presets.clevr:clevr_objects",
@@ -43,6 +44,9 @@ BUILT_IN = {
         "clevr-detector": "experiments.presets.clevr:clevr_detector",
         "clevr-pixels": "experiments.presets.clevr:clevr_pixels",
         "clevr-parser": "experiments.presets.clevr:clevr_parser",
+        "clevr-parser-from-answers": "experiments.presets.clevr:clevr_parser_from_answers",
+        "clevr-humans": "experiments.presets.clevr:clevr_humans",
+        "clevr-humans-parser": "experiments.presets.clevr:clevr_humans_parser",
         "clevr-cnn": "experiments.presets.clevr:clevr_cnn",
         "clevr-paper": "experiments.presets.clevr:clevr_paper",
         "gqa-graphs": "experiments.presets.gqa:gqa_graphs",
@@ -87,6 +91,7 @@ BUILT_IN = {
     "parsers": {
         "sequence": "nn.parser:SequenceParser",
         "aligning": "nn.aligning_parser:AligningParser",
+        "language-model": "nn.language_model_parser:LanguageModelParser",
         "copying": "nn.copying_parser:CopyingParser",
     },
     "kinds": {

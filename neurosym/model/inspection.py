@@ -12,6 +12,7 @@ from torch import Tensor
 
 from neurosym.data.answers import spell, unspell
 from neurosym.data.boxes import scene_boxes, token_boxes
+from neurosym.data.domain import Paraphrasing
 from neurosym.engine.values import Value
 from neurosym.explain.comparison import object_difference
 from neurosym.explain.page import Panel
@@ -19,13 +20,18 @@ from neurosym.explain.tokens import TokenLayout, as_set
 from neurosym.language.program import Program
 from neurosym.model.answer import Answer, StepValue
 from neurosym.model.built_in_executors import NetworkExecutor, SymbolicExecutor
+from neurosym.model.calibration import Calibration, joined
+from neurosym.model.evidence import checked_exactly, execution_evidence, scene_of_tokens
 from neurosym.model.executor import EncodedBatch, Execution, Executor
+from neurosym.model.parsing import ParsedExample
 from neurosym.model.prediction import execute
+from neurosym.model.readings import QuestionReading
 from neurosym.model.reporting import report_page
 from neurosym.model.symbolic import ExactValues, exact_values, step_place
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural, suggestion
 
+_CLOSE = 0.15  # the probability at which another reading is worth showing
 _POOR_SCORE, _POOR_FIT = 0.01, "nothing fits well, so this is a guess"
 
 
@@ -35,17 +41,20 @@ class Inspection:
 
     Attributes:
         layout: What the network's tokens stand for.
-        warnings: Those about the question and the image, which every answer repeats.
+        parsed: How its question was read.
+        image_warnings: Every answer repeats these.
     """
 
     batch: EncodedBatch
     layout: TokenLayout
-    warnings: Sequence[str]
+    parsed: ParsedExample
+    image_warnings: Sequence[str]
+    calibration: Calibration
 
     @torch.no_grad()
     def answer(self, executor: Executor) -> Answer:
         batch, (example,), (program,) = self.batch, self.batch.examples, self.batch.programs
-        if executor.reads_scenes and _scene_of_tokens(batch) is None:
+        if executor.reads_scenes and scene_of_tokens(batch, 0) is None:
             title = executor.title or "this executor"
             raise NeurosymError(f"{title} needs a model that sees objects, and semantics")
         (result,) = execute(executor, batch, steps=True)
@@ -61,15 +70,23 @@ class Inspection:
         if example.scene is not None and batch.domain.semantics and not batch.preprocessor.routine:
             truth = exact_values(batch.domain, program, example.scene)
         panels = self._panels(values, self._parsed(truth.values))
-        for step in (replaced := _replaced(executor)):
+        for step in _replaced(executor):
             panels[step] = attrs.evolve(panels[step], note="replaced")
-        warnings = (*self.warnings, *result.warnings, *self._add_scores(result, panels))
-        for step, warning in self._doubts(executor, replaced, truth).items():
+        exact, scores = self._checked(executor, truth), self._add_scores(result, panels)
+        warnings = (*self.parsed.warnings, *self.image_warnings, *result.warnings, *scores)
+        for step, warning in exact.doubts(program).items():
             panels[step] = attrs.evolve(panels[step], note=warning)
             warnings += () if warning in warnings else (warning,)
 
+        answer = self._spelt(values[-1]) or panels[-1].value
+        evidence = joined(self.parsed.evidence, execution_evidence(batch, 0, result, exact), answer)
+        if evidence:
+            evidence = {**evidence, "odd image": len(self.image_warnings)}
         return Answer(
-            answer=self._spelt(values[-1]) or panels[-1].value,
+            answer=answer,
+            confidence=self.calibration.confidence(evidence),
+            paraphrase=self._paraphrase(program) if example.question else None,
+            runner_up=self._runner_up(),
             probability=result.confidence,
             question=example.question,
             program=program,
@@ -80,9 +97,7 @@ class Inspection:
             first_disagreement=next((i for i, each in enumerate(panels) if each.difference), None),
             descriptions=[each.value for each in panels],
             rerun=partial(self._with_replacement, executor),
-            page=partial(
-                report_page, batch, self.layout, executor, result, values, panels, warnings
-            ),
+            page=partial(report_page, batch, self.layout, executor, result, panels),
         )
 
     def _spelt(self, answer: object) -> str:
@@ -142,22 +157,24 @@ class Inspection:
         names = batch.domain.object_names(example.scene)
         return object_difference(selected, wanted, names, self.layout)
 
-    def _doubts(
-        self, executor: Executor, replaced: Mapping[int, object], truth: ExactValues
-    ) -> dict[int, str]:
-        """A network answers anything, so exact semantics tell whether the question makes sense."""
-        batch, scene = self.batch, _scene_of_tokens(self.batch)
-        tried = ExactValues([])
+    def _checked(self, executor: Executor, truth: ExactValues) -> ExactValues:
+        replaced = _replaced(executor)
         if truth.error and not (replaced and executor.reads_scenes):
-            tried = truth
-        elif (
-            scene is not None and batch.domain.semantics and (executor.reads_scenes or not replaced)
-        ):
-            tried = exact_values(batch.domain, self._program, scene, replaced=replaced)
-        doubts = dict(tried.guesses)
-        if tried.error:
-            doubts[len(tried.values)] = f"{tried.error.cause}, so the answer is a guess"
-        return {step: f"{step_place(self._program, step)}: {why}" for step, why in doubts.items()}
+            return truth
+        if replaced and not executor.reads_scenes:
+            return ExactValues([])
+        return checked_exactly(self.batch, 0, scene_of_tokens(self.batch, 0), replaced)
+
+    def _paraphrase(self, program: Program) -> str | None:
+        domain = self.batch.domain
+        return domain.paraphrase(program) if isinstance(domain, Paraphrasing) else None
+
+    def _runner_up(self) -> QuestionReading | None:
+        readings = self.parsed.readings
+        rival = next((each for each in readings if each.answer != readings[0].answer), None)
+        if rival is None or rival.probability < _CLOSE:
+            return None
+        return attrs.evolve(rival, paraphrase=self._paraphrase(rival.program))
 
     def _with_replacement(self, last: Executor, step: int, value: object) -> Answer:
         require_within("step", step, 0, len(self._program))
@@ -189,7 +206,7 @@ class Inspection:
 
 def token_layout(batch: EncodedBatch, aspect: float) -> TokenLayout:
     """For a batch of one example, whose image has this width over height."""
-    inputs, scene = batch.inputs, _scene_of_tokens(batch)
+    inputs, scene = batch.inputs, scene_of_tokens(batch, 0)
     shape = tuple(inputs["features"].shape[1:-1]) if "features" in inputs else ()
     if len(shape) == 1 and "mask" in inputs:
         shape = (int(inputs["mask"].sum()),)
@@ -208,9 +225,3 @@ def token_layout(batch: EncodedBatch, aspect: float) -> TokenLayout:
 
 def _replaced(executor: Executor) -> Mapping[int, object]:
     return executor.replaced if isinstance(executor, NetworkExecutor | SymbolicExecutor) else {}
-
-
-def _scene_of_tokens(batch: EncodedBatch) -> object:
-    """The scene whose objects the tokens are, in order, if they are any scene's."""
-    own = batch.preprocessor.modality.reads_scene_of(batch.examples[0])
-    return batch.scenes[0] if own or batch.detected else None

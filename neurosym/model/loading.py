@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 
 from neurosym.engine.network import Network
+from neurosym.model.calibration import Calibration
 from neurosym.model.card import training_record
 from neurosym.model.checkpoint import MANIFEST, Checkpoint
 from neurosym.model.devices import choose_device
@@ -49,12 +50,16 @@ def load(
             registries.executors,
         )
         if part := spec.parser:
+            if spec.parser_language:
+                language = language_from(spec.parser_language, registries)
             model.parser = construct(registries.parsers[part.kind], part.settings, language)
     model.training_record = training_record(checkpoint.manifest)
     with located(checkpoint.folder / MANIFEST):
         model.training_images = convert(
             checkpoint.manifest.get("training_images", []), frozenset[str]
         )
+        if weights := checkpoint.manifest.get("calibration"):
+            model.calibration = Calibration(convert(weights, dict[str, float]))
     if "encoder" in checkpoint.pretrained:
         model.encoder.fetch_weights()
     for name, child in model.named_children():

@@ -1,8 +1,9 @@
 """A trained model: an encoder, a network and a question parser, with what it takes to feed them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import attrs
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from neurosym.data.batching import Batch, collate, encode
+from neurosym.data.calibration_metrics import scores_with_calibration
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.data.metrics import Scores
@@ -23,6 +25,7 @@ from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
 from neurosym.model.answer import Answer
 from neurosym.model.asking import image_example, image_warnings, with_question
+from neurosym.model.calibration import Calibration, joined
 from neurosym.model.card import model_card
 from neurosym.model.checkpoint import write_checkpoint
 from neurosym.model.executor import EncodedBatch, Executor
@@ -36,7 +39,7 @@ from neurosym.model.spec import ModelSpec
 from neurosym.nn.encoders import Encoder
 from neurosym.support.chunks import chunks, each_or_error
 from neurosym.support.conversion import plain
-from neurosym.support.errors import RecordError
+from neurosym.support.errors import NeurosymError, RecordError
 from neurosym.support.registry import Registry
 from neurosym.support.resources import expanded
 
@@ -74,6 +77,7 @@ class Model(nn.Module):
         self.spec, self.readouts, self._executors = spec, readouts, executors
         self.training_record: Mapping[str, object] = {}  # for the card
         self.training_images: frozenset[str] = frozenset()
+        self.calibration = Calibration()
         self._seen = SeenImages()
 
     @property
@@ -147,20 +151,22 @@ class Model(nn.Module):
             parser: To use in place of the model's own.
             batch_size: Examples in a forward pass.
         """
-        chosen = self._executor(executor)
-
-        @torch.no_grad()
-        def run(valid: Sequence[Example]) -> list[Prediction | RecordError]:
-            return predictions(chosen, self.encode(valid), valid)
-
+        run = partial(self.run, executor=self._executor(executor))
         for chunk in chunks(examples, batch_size):
             self._stop_training()
-            parsed = parse_examples(chunk, parser or self.parser, self.preprocessor)
-            answered = iter(each_or_error(run, [e for e, _ in parsed if isinstance(e, Example)]))
+            parsed = parse_examples(chunk, parser or self.parser, self.preprocessor, run)
+            valid = [each.example for each in parsed if isinstance(each.example, Example)]
+            answered = iter(each_or_error(run, valid))
             for each in parsed:
                 result = each.example.error if isinstance(each.example, Invalid) else next(answered)
                 if isinstance(result, Prediction):
-                    yield attrs.evolve(result, warnings=each.warnings + result.warnings)
+                    evidence = joined(each.evidence, result.evidence, result.answer or "")
+                    yield attrs.evolve(
+                        result,
+                        confidence=self.calibration.confidence(evidence),
+                        warnings=each.warnings + result.warnings,
+                        evidence=evidence,
+                    )
                 else:
                     yield Prediction(example=each.example, error=str(result))
 
@@ -172,11 +178,32 @@ class Model(nn.Module):
         parser: QuestionParser | None = None,
         batch_size: int = 64,
     ) -> Scores:
-        """The domain's scores for `predict`'s answers."""
+        """The domain's scores for `predict`'s answers, and measures of their confidence."""
         predictions = self.predict(
             examples, executor=executor, parser=parser, batch_size=batch_size
         )
-        return self.domain.score(predictions)
+        return scores_with_calibration(self.domain, predictions)
+
+    def calibrate(
+        self,
+        examples: Iterable[Example | Invalid],
+        *,
+        executor: str | Executor = "neural",
+        batch_size: int = 64,
+    ) -> None:
+        """Fit its confidence to how often it is right on these, which it must not have trained on.
+
+        Only what they bear on is changed. So examples with programs and images can calibrate the
+        detector's part, and others with text and scenes can then calibrate the parser's.
+        """
+        judged = [
+            (each.evidence, each.answer == each.example.answer)
+            for each in self.predict(examples, executor=executor, batch_size=batch_size)
+            if each.evidence and isinstance(each.example, Example) and each.example.answer
+        ]
+        if not judged:
+            raise NeurosymError("no example has both an answer and a prediction with a confidence")
+        self.calibration = self.calibration.fitted(*zip(*judged, strict=True))
 
     def ask(
         self,
@@ -200,11 +227,12 @@ class Model(nn.Module):
         chosen, preprocessor = self._executor(executor), self.preprocessor
         example = image_example(preprocessor, image, scene)
         picture = example.open_image()
-        example, warnings = with_question(preprocessor, example, text, parser or self.parser)
-        batch = self.encode([example])
+        run = partial(self.run, executor=chosen)
+        parsed = with_question(preprocessor, example, text, parser or self.parser, run)
+        batch = self.encode([cast(Example, parsed.example)])
         layout = token_layout(batch, picture.width / picture.height)
-        warnings += image_warnings(preprocessor, picture, layout)
-        return Inspection(batch, layout, warnings).answer(chosen)
+        signs = tuple(image_warnings(preprocessor, picture, layout))
+        return Inspection(batch, layout, parsed, signs, self.calibration).answer(chosen)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
@@ -224,6 +252,7 @@ class Model(nn.Module):
                 "model": plain(self.spec),
                 "training": self.training_record,
                 "training_images": sorted(self.training_images),
+                "calibration": self.calibration.weights,
             },
             {name: each.state_dict() for name, each in parts.items()} if copy_pretrained else parts,
             card=model_card(Path(folder).name, self.spec, parts, self.training_record),
@@ -238,6 +267,13 @@ class Model(nn.Module):
         self._stop_training()
         examples = [self._seen.with_features(each, self.encoder, self.device) for each in examples]
         return EncodedBatch(examples, self.preprocessor, self.encoder, self.network, self.device)
+
+    @torch.no_grad()
+    def run(
+        self, examples: Sequence[Example], *, executor: str | Executor
+    ) -> list[Prediction | RecordError]:
+        """One forward pass of `predict`, on examples that have their programs."""
+        return predictions(self._executor(executor), self.encode(examples), examples)
 
     def _executor(self, executor: str | Executor) -> Executor:
         return self._executors[executor]() if isinstance(executor, str) else executor

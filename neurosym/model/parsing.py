@@ -2,34 +2,58 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import attrs
 
 from neurosym.data.answers import given_answer
+from neurosym.data.domain import InputWarnings
 from neurosym.data.examples import Example, Invalid
 from neurosym.language.language import Language
-from neurosym.language.parsers import ParsedQuestion, QuestionParser
+from neurosym.language.parsers import (
+    ParsedQuestion,
+    QuestionParser,
+    Ranking,
+    RankingParser,
+    ScoredProgram,
+)
 from neurosym.language.program import Program
+from neurosym.model.calibration import Evidence, surprisal
 from neurosym.model.preprocessing import Preprocessor
+from neurosym.model.readings import (
+    QuestionReading,
+    Run,
+    best_first,
+    plausible,
+    support,
+    weighed_readings,
+)
 from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 
+_READINGS = 4
 
-class ParsedExample(NamedTuple):
+
+@attrs.frozen
+class ParsedExample:
+    """``readings`` are there only if several were tried."""
+
     example: Example | Invalid
     unknown_words: tuple[str, ...] = ()
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        skipped = ", ".join(self.unknown_words)
-        return (f"the parser does not know, and so skipped: {skipped}",) if skipped else ()
+    warnings: tuple[str, ...] = ()
+    readings: Sequence[QuestionReading] = ()
+    evidence: Evidence = attrs.field(factory=dict)
 
 
 def parse_examples(
-    examples: Sequence[Example | Invalid], parser: QuestionParser | None, preprocessor: Preprocessor
+    examples: Sequence[Example | Invalid],
+    parser: QuestionParser | None,
+    preprocessor: Preprocessor,
+    run: Run | None = None,
 ) -> list[ParsedExample]:
-    """Parse the examples that need it. One that fails comes back as an `Invalid`."""
+    """Parse the examples that need it. One that fails comes back as an `Invalid`.
+
+    With a way to ``run`` them, a question's likely programs are all tried.
+    """
     results = [ParsedExample(each) for each in examples]
     waiting = {
         index: each
@@ -38,38 +62,84 @@ def parse_examples(
         and not (each.program or preprocessor.routine or each.question is None)
     }
     questions = [each.question or "" for each in waiting.values()]
-    parsed = each_or_error(partial(_parse, parser, preprocessor.language), questions)
-    for (index, example), result in zip(waiting.items(), parsed, strict=True):
+    ranked = each_or_error(partial(rankings, parser, preprocessor.language, _READINGS), questions)
+    doubtful = {
+        index: (example, programs)
+        for (index, example), result in zip(waiting.items(), ranked, strict=True)
+        if isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
+    }
+    tried = weighed_readings(list(doubtful.values()), run) if run else []
+    readings = dict(zip(doubtful, map(best_first, tried), strict=False))
+    for (index, example), result in zip(waiting.items(), ranked, strict=True):
         if isinstance(result, RecordError):
             result.places.insert(0, example.place)
             results[index] = ParsedExample(Invalid(id=example.id, error=str(result)))
-            continue
-        program, unknown_words = result
-        declared = preprocessor.language.schema.types[program.result_type]
-        category = example.category or preprocessor.domain.category(program)
-        answer = given_answer(example.answer, declared)
-        example = attrs.evolve(example, program=program, answer=answer, category=category)
-        results[index] = ParsedExample(example, unknown_words)
+        else:
+            results[index] = _parsed(example, result, readings.get(index, ()), preprocessor)
     return results
 
 
-def _parse(
-    parser: QuestionParser | None, language: Language, questions: Sequence[str]
-) -> list[tuple[Program, tuple[str, ...]] | RecordError]:
+def rankings(
+    parser: QuestionParser | None, language: Language, count: int, questions: Sequence[str]
+) -> list[Ranking | RecordError]:
+    """Checked against the language. A parser that cannot rank is taken to be sure."""
     if parser is None:
         raise RecordError("it has no program, and the model has no question parser")
     if not all(question.strip() for question in questions):
         raise RecordError("the question is empty")
-    results = parser.parse(questions)
+    ranks = isinstance(parser, RankingParser)
+    results: Sequence[Ranking | ParsedQuestion] = (
+        parser.rank(questions, count)
+        if isinstance(parser, RankingParser)
+        else parser.parse(questions)
+    )
     if len(results) != len(questions):
         asked = plural(len(questions), "question")
         raise NeurosymError(f"the parser gave {len(results)} results for {asked}")
-    if not all(isinstance(each, ParsedQuestion) for each in results):
-        raise NeurosymError(f"a parser must give ParsedQuestions, but it gave {brief(results)}")
-    programs = language.parse_all(result.program for result in results)
-    return [
-        (program, tuple(result.unknown_words))
+    wanted = Ranking if ranks else ParsedQuestion
+    if not all(isinstance(each, wanted) for each in results):
+        raise NeurosymError(f"a parser must give {wanted.__name__}s, but it gave {brief(results)}")
+    return [_checked(each, language) for each in results]
+
+
+def _checked(result: Ranking | ParsedQuestion, language: Language) -> Ranking | RecordError:
+    scored = result.programs if isinstance(result, Ranking) else [(result.program, 1.0)]
+    programs = language.parse_all(program for program, _ in scored)
+    valid = [
+        ScoredProgram(program, probability)
+        for program, (_, probability) in zip(programs, scored, strict=True)
         if isinstance(program, Program)
-        else RecordError(str(program), at="the parser's program")
-        for program, result in zip(programs, results, strict=True)
     ]
+    if not valid:
+        return RecordError(str(next(iter(programs), "there is none")), at="the parser's program")
+    return Ranking(valid, tuple(result.unknown_words))
+
+
+def _parsed(
+    example: Example,
+    ranking: Ranking,
+    readings: Sequence[QuestionReading],
+    preprocessor: Preprocessor,
+) -> ParsedExample:
+    domain, schema = preprocessor.domain, preprocessor.language.schema
+    program, unknown = (readings or ranking.programs)[0].program, ranking.unknown_words
+    example = attrs.evolve(
+        example,
+        program=program,
+        answer=given_answer(example.answer, schema.types[program.result_type]),
+        category=example.category or domain.category(program),
+    )
+    skipped = [f"the parser does not know, and so skipped: {', '.join(unknown)}"] * bool(unknown)
+    signs = []
+    if isinstance(domain, InputWarnings):
+        signs = list(domain.question_warnings(example.question or "", program, schema))
+    evidence = {
+        "question": 1.0,
+        "parser": surprisal(sum(each.probability for each in ranking.programs)),
+        "unlikely reading": surprisal(dict(ranking.programs)[program]),
+        "other readings": surprisal(support(readings[0].answer, readings) if readings else 1),
+        "unknown word": len(unknown),
+        "misread": len(signs),
+        **{f"step {step.label}": 1.0 for step in program.steps if step.inputs},
+    }
+    return ParsedExample(example, unknown, (*skipped, *signs), readings, evidence)

@@ -8,6 +8,7 @@ import attrs
 from neurosym.data.answers import spell
 from neurosym.data.examples import Example, Prediction
 from neurosym.explain.tokens import as_set
+from neurosym.model.evidence import checked_exactly, execution_evidence, scene_of_tokens
 from neurosym.model.executor import EncodedBatch, Execution, Executor
 from neurosym.support.errors import NeurosymError, RecordError, brief, located, plural
 
@@ -29,7 +30,7 @@ def execute(
 def predictions(
     executor: Executor, batch: EncodedBatch, examples: Sequence[Example]
 ) -> list[Prediction | RecordError]:
-    """``examples`` are those of the batch, with their answers."""
+    """``examples`` are those of the batch, with their answers. No confidence is set yet."""
     # Without a detector, an executor that reads scenes is given the true ones.
     looks = batch.detected or not executor.reads_scenes
     return [
@@ -46,7 +47,10 @@ def _prediction(
     batch: EncodedBatch, row: int, example: Example, result: Execution, looks: bool
 ) -> Prediction:
     readouts, modality = batch.preprocessor.readouts, batch.preprocessor.modality
-    type_name, warnings = batch.programs[row].result_type, tuple(result.warnings)
+    program = batch.programs[row]
+    exact = checked_exactly(batch, row, scene_of_tokens(batch, row) if looks else example.scene)
+    type_name = program.result_type
+    warnings = tuple(dict.fromkeys([*result.warnings, *exact.warnings(program)]))
 
     def text(given: object) -> str:
         value = readouts.parse(given, type_name) if readouts.of(type_name) else given
@@ -64,9 +68,8 @@ def _prediction(
     with suppress(RecordError):  # an answer that stands for no value matches none
         if example.answer is not None and (spelt := text(example.answer)) != example.answer:
             example = attrs.evolve(example, answer=spelt)
-    return Prediction(
-        example=example, answer=answer, confidence=result.confidence, warnings=warnings
-    )
+    evidence = execution_evidence(batch, row, result, exact)
+    return Prediction(example=example, answer=answer, warnings=warnings, evidence=evidence)
 
 
 def _scene_objects(tokens: frozenset[int], showing: Sequence[frozenset[int]]) -> frozenset[int]:

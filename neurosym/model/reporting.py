@@ -10,6 +10,7 @@ from PIL import Image
 from neurosym.explain.overlays import Overlay, attention_overlay, value_overlay
 from neurosym.explain.page import Page, Panel
 from neurosym.explain.tokens import TokenLayout
+from neurosym.model.answer import Answer
 from neurosym.model.executor import EncodedBatch, Execution, Executor
 
 
@@ -18,25 +19,26 @@ def report_page(
     layout: TokenLayout,
     executor: Executor,
     result: Execution,
-    values: Sequence[object],
     panels: Sequence[Panel],
-    warnings: Sequence[str],
+    answer: Answer,
 ) -> Page:
     (example,), (program,) = batch.examples, batch.programs
     image, overlays = example.open_image(), [list[Overlay]() for _ in panels]
     if batch.preprocessor.routine and batch.preprocessor.modality.kind == "scenes":
         image = _add_routine_maps(batch, overlays)
     elif len(layout.shape) == 2 or len(layout.boxes):
-        for step, value in enumerate(values):
+        for step, value in enumerate(answer.values):
             overlays[step] += _token_overlays(batch, layout, result, step, value)
-    sure = "" if result.confidence is None else f", with probability {result.confidence:.0%}"
+    sure = "" if answer.confidence is None else f", with confidence {answer.confidence:.0%}"
     return Page(
         title=example.id or "an image",
         image=image,
         question=example.question,
         answer=panels[-1].value,
         basis=f"from {executor.title or type(executor).__name__}{sure}",
-        warnings=warnings,
+        paraphrase=answer.paraphrase or "",
+        runner_up=str(answer.runner_up or ""),
+        warnings=answer.warnings,
         program=program,
         panels=[attrs.evolve(p, overlays=o) for p, o in zip(panels, overlays, strict=True)],
         layout=layout,

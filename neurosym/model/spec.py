@@ -9,7 +9,12 @@ from neurosym.language.language import LanguageSpec
 
 @attrs.frozen(kw_only=True)
 class ModelSpec:
-    """What a checkpoint holds beside the weights. ``routine`` is in the canonical form."""
+    """What a checkpoint holds beside the weights.
+
+    Attributes:
+        routine: In the canonical form.
+        parser_language: The parser's, if it came from a model of a larger or smaller language.
+    """
 
     language: LanguageSpec
     domain: Part
@@ -18,3 +23,4 @@ class ModelSpec:
     routine: str | None
     parser: Part | None = None
     text: Text | None = None
+    parser_language: LanguageSpec | None = None

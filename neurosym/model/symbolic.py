@@ -26,7 +26,14 @@ class ExactValues(NamedTuple):
     guesses: Mapping[int, str] = {}
 
     def warnings(self, program: Program) -> tuple[str, ...]:
-        return tuple(f"{step_place(program, step)}: {why}" for step, why in self.guesses.items())
+        return tuple(self.doubts(program).values())
+
+    def doubts(self, program: Program) -> dict[int, str]:
+        """A warning for each step that was a guess, or had no value."""
+        reasons = dict(self.guesses)
+        if self.error:
+            reasons[len(self.values)] = f"{self.error.cause}, so the answer is a guess"
+        return {step: f"{step_place(program, step)}: {why}" for step, why in reasons.items()}
 
 
 def exact_values(

@@ -28,10 +28,16 @@ class Task(abc.ABC):
         needs: What each example must bring. ``"inputs"`` is whatever the model reads. With
             ``"answers"`` and ``"steps"``, a batch has those targets. There are also
             ``"scenes"`` and ``"images"``.
+        needs_programs: False if a question of the files may have only its text.
     """
 
     trains: Collection[str] = ("encoder", "network")
     needs: Collection[str] = ("inputs", "answers")
+    needs_programs: bool = True
+
+    def more_words(self, model: Model, examples: Sequence[Example], seed: int) -> Collection[str]:
+        """Words that a new parser should know, besides those of the files' ``examples``."""
+        return ()
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
         """What to train on, given those examples of the files that are not held out."""

@@ -6,6 +6,7 @@ by heart, and reads a phrase alike wherever that stands.
 """
 
 import difflib
+import functools
 import heapq
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from neurosym.language.language import Language
-from neurosym.language.parsers import ParsedQuestion, ScoredProgram, split_words
+from neurosym.language.parsers import ParsedQuestion, Ranking, ScoredProgram, split_words
 from neurosym.language.program import Program
 from neurosym.nn.derivation import START, Choices, Derivation, top_down
 from neurosym.nn.loss import LossOutput
@@ -33,7 +34,10 @@ _REACH = 12  # jumps of more words than this look alike, but for a cost by lengt
 _FIRST_COSTS = -2.0, -6.0  # of a jump ahead and of one back, for every four words
 _NEVER = -1e4
 _LIKE_A_TYPO = 0.8
-_BEAM, _HOPELESS = 4, 6.0  # a derivation so far behind the best, in log-probability, is dropped
+_FAINT = 0.1
+_BEAM = 4
+_HOPELESS = 4.0  # with the beam's size: how far behind, in log-probability, a derivation is dropped
+_AT_ONCE = 16  # questions of about one length, in training
 
 
 class _Hypothesis(NamedTuple):
@@ -45,6 +49,9 @@ class _Hypothesis(NamedTuple):
     previous: int
     places: Tensor
 
+    def scored(self) -> ScoredProgram:
+        return ScoredProgram(self.derivation.program(), math.exp(self.score))
+
 
 class AligningParser(nn.Module):
     """It chooses each argument from a list, and reads a mistyped word as the nearest known one.
@@ -54,6 +61,8 @@ class AligningParser(nn.Module):
         arguments: The arguments that it can write where a type leaves them open.
         results: The types that its programs may end in, besides those that are read as a class.
         window: How many words it sees on each side of a place.
+        gist: Let each place also see a summary of the whole question. People's looser sentences
+            need it, though it lets the parser learn patterns by heart.
         word_noise: The share of words that training hides, to learn to read past unknown ones.
     """
 
@@ -68,6 +77,7 @@ class AligningParser(nn.Module):
         results: tuple[str, ...] = (),
         width: int = 64,
         window: int = 4,
+        gist: bool = False,
         dropout: float = 0.1,
         word_noise: float = 0.02,
     ) -> None:
@@ -77,11 +87,16 @@ class AligningParser(nn.Module):
         require_within("word_noise", word_noise, 0, 1)
         self.choices = choices = Choices(language.schema, arguments, results)
         self._word_ids = {word: index for index, word in enumerate(words, _FIRST_WORD)}
-        self._noise = word_noise
+        self._words, self._noise = words, word_noise
         self.register_buffer("allowed", torch.tensor(choices.allowed_table()), persistent=False)
 
-        self.words, self.drop = nn.Embedding(_FIRST_WORD + len(words), width), nn.Dropout(dropout)
+        # A word starts out like an unknown one, so that it is read with doubt until it is learned.
+        self.words = nn.Embedding(_FIRST_WORD + len(words), width, padding_idx=_UNKNOWN)
+        self.words.weight.data *= _FAINT
+        self.drop = nn.Dropout(dropout)
         self.read = nn.ModuleList(_Neighbours(width) for _ in range(window))
+        if gist:
+            self.read.insert(window // 2, _Gist(width))
         holes, symbols = len(choices.holes), len(choices.symbols)
         self.told = nn.ModuleList(nn.Embedding(n, width) for n in (holes, symbols, symbols, holes))
         self.roles, self.turn = nn.Linear(width, 3 * width), nn.Linear(width, 2 * width)
@@ -104,6 +119,17 @@ class AligningParser(nn.Module):
         if self.training:
             hidden = (torch.rand_like(words.float()) < self._noise) & (words >= _FIRST_WORD)
             words = words.masked_fill(hidden, _UNKNOWN)
+        lengths = (words != 0).sum(1)
+        totals = torch.cat(
+            [
+                self._log_likelihoods(words[some, : lengths[some].max()], told[some], choices[some])
+                for some in torch.split(lengths.argsort(stable=True), _AT_ONCE)
+            ]
+        )
+        return LossOutput(-totals.mean(), (totals > math.log(0.5)).float().mean())
+
+    def _log_likelihoods(self, words: Tensor, told: Tensor, choices: Tensor) -> Tensor:
+        """The forward algorithm, which sums over all alignments."""
         states, present = self._read(words), words != 0
         # Only the turns that are no padding are worked out, which are about half.
         rows, turns = (choices != 0).nonzero(as_tuple=True)
@@ -116,17 +142,14 @@ class AligningParser(nn.Module):
         places = _start(present)
         for own, jump, fit in zip(*by_turn, strict=True):
             places = places.index_copy(0, own, _moved(places[own], jump) + fit)
-        totals = places.logsumexp(1)
-        return LossOutput(-totals.mean(), (totals > math.log(0.5)).float().mean())
+        return places.logsumexp(1)
 
     def parse(self, questions: Sequence[str]) -> list[ParsedQuestion]:
-        return [
-            ParsedQuestion(best.program, self._unknown_words(text))
-            for text, (best,) in zip(questions, self.rank(questions, 1), strict=True)
-        ]
+        ranked = self.rank(questions, 1)
+        return [ParsedQuestion(best.program, unknown) for (best,), unknown in ranked]
 
     @torch.no_grad()
-    def rank(self, questions: Sequence[str], count: int) -> list[list[ScoredProgram]]:
+    def rank(self, questions: Sequence[str], count: int) -> list[Ranking]:
         if not self._word_ids:
             raise NeurosymError("the aligning parser has to be trained, as by clevr-parser")
         ids = [torch.tensor(self._ids(each)) for each in questions]
@@ -142,11 +165,8 @@ class AligningParser(nn.Module):
                 beams[each.question].append(each)
             beams = [_pruned(beam, kept, lambda each: each.score) for beam in beams]
         return [
-            [
-                ScoredProgram(each.derivation.program(), math.exp(each.score))
-                for each in beam[:count]
-            ]
-            for beam in beams
+            Ranking([each.scored() for each in beam[:count]], self._unknown_words(text))
+            for text, beam in zip(questions, beams, strict=True)
         ]
 
     def _grown(
@@ -202,9 +222,7 @@ class AligningParser(nn.Module):
         return [_EDGE, *ids, _EDGE]
 
     def _as_known(self, word: str) -> str:
-        if word in self._word_ids:
-            return word
-        return next(iter(difflib.get_close_matches(word, self._word_ids, 1, _LIKE_A_TYPO)), "")
+        return word if word in self._word_ids else _meant(word, self._words)
 
     def _unknown_words(self, question: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(w for w in split_words(question) if not self._as_known(w)))
@@ -223,6 +241,26 @@ class _Neighbours(nn.Module):
         return added
 
 
+class _Gist(nn.Module):
+    """What the words on the left, and those on the right, add to a word, however far they are."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm, self.mix = nn.LayerNorm(width), nn.Linear(2 * width, width)
+        self.look = nn.Linear(width, 2 * width)
+
+    def forward(self, states: Tensor, present: Tensor) -> Tensor:
+        ahead, back = (self.look(self.norm(states)).relu() * present[..., None]).chunk(2, -1)
+        seen = ahead.cummax(1).values, back.flip(1).cummax(1).values.flip(1)
+        added: Tensor = self.mix(torch.cat(seen, -1))
+        return added
+
+
+@functools.lru_cache(maxsize=4096)
+def _meant(typed: str, words: tuple[str, ...]) -> str:
+    return next(iter(difflib.get_close_matches(typed, words, 1, _LIKE_A_TYPO)), "")
+
+
 def _told(derivation: Derivation, previous: int) -> tuple[int, ...]:
     """The hole, the choice that opened it, the last choice, and the hole that waits after it."""
     return *derivation.turn, previous, derivation.next_turn.hole
@@ -238,4 +276,4 @@ def _moved(places: Tensor, jumps: Tensor) -> Tensor:
 
 def _pruned(candidates: Sequence[T], count: int, score: Callable[[T], float]) -> list[T]:
     best = heapq.nlargest(count, candidates, key=score)
-    return [each for each in best if score(each) > score(best[0]) - _HOPELESS]
+    return [each for each in best if score(each) > score(best[0]) - _HOPELESS - count]

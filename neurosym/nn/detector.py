@@ -18,6 +18,7 @@ from neurosym.support.errors import NeurosymError
 _CROP = 64
 _CROP_RADII = 1.9  # a crop reaches this many radii from the centre, which takes in a cube
 _USUAL_RADIUS = 0.05
+_CLEAR_PEAK = 20.0  # from how far a score is from the threshold to a logit that it is decided right
 
 
 class CentreDetector(Detector):
@@ -75,7 +76,14 @@ class CentreDetector(Detector):
         groups = logits.unflatten(0, found.shape).split(self._classes, -1)
         chances = torch.cat([each.softmax(-1) for each in groups], -1)
         tokens = torch.cat([chances, self._position(regions, chances)], -1)
-        return {"features": tokens * found[..., None], "mask": found, "regions": regions}
+        named = torch.stack([each.softmax(-1).amax(-1) for each in groups]).prod(0)
+        seen = (_CLEAR_PEAK * (scores - self._threshold).abs()).sigmoid()
+        return {
+            "features": tokens * found[..., None],
+            "mask": found,
+            "regions": regions,
+            "certainty": (named.where(found, 1.0) * seen).prod(1),
+        }
 
     def loss(self, images: Tensor, boxes: Tensor, tokens: Tensor) -> LossOutput:
         if tokens.shape[-1] != (size := sum(self._classes) + self._coordinates):

@@ -72,6 +72,7 @@ class Detector(Encoder, abc.ABC):
 
         The objects that were found come first. A box is left, top, right and bottom, as fractions
         of the image. For round objects, ``"regions"`` as in `Domain.object_regions` will do.
+        A ``(batch,)`` ``"certainty"`` that all of it is right goes into the answers' confidence.
         """
 
     def loss(self, images: Tensor, boxes: Tensor, tokens: Tensor) -> LossOutput:

@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
+import torch
+
 from neurosym.support.errors import NeurosymError
 from neurosym.support.extras import import_extra
 from neurosym.support.resources import expanded
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 WEIGHTS = "model.safetensors"
+_LONGEST_REPLY = 256  # tokens
 
 
 def load_model(architecture: str, name: str) -> Any:  # noqa: ANN401 - its parts vary
@@ -45,6 +48,28 @@ def load_tokenizer(name: str) -> "Tokenizer":
         return cast(
             "Tokenizer", transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
         )
+
+
+def text_generator(name: str) -> Callable[[str], str]:
+    """Greedily continues a prompt to the end of its line."""
+    model, tokenizer = load_model("AutoModelForCausalLM", name), load_tokenizer(name)
+    stops = [
+        index for index in range(tokenizer.get_vocab_size()) if "\n" in tokenizer.decode([index])
+    ]
+
+    def continued(prompt: str) -> str:
+        ids = torch.tensor([tokenizer.encode(prompt).ids])
+        written = model.generate(
+            ids,
+            attention_mask=torch.ones_like(ids),
+            do_sample=False,
+            max_new_tokens=_LONGEST_REPLY,
+            eos_token_id=stops,
+            pad_token_id=stops[0],
+        )
+        return str(tokenizer.decode(written[0, ids.shape[1] :].tolist()))
+
+    return continued
 
 
 def model_folder(name: str) -> Path:

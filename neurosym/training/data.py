@@ -47,9 +47,7 @@ class TrainingData:
     images: frozenset[str] = frozenset()
 
 
-def read_files(
-    config: TrainConfig, preprocessor: Preprocessor, needs: Collection[str]
-) -> Files | None:
+def read_files(config: TrainConfig, preprocessor: Preprocessor, task: Task) -> Files | None:
     """The examples of the files that a config names, or None if it names none."""
     domain = preprocessor.domain
     train = Sources(
@@ -76,6 +74,7 @@ def read_files(
         )
 
     def read(sources: Sources, needs: Collection[str]) -> list[Example | Invalid]:
+        sources = sources if task.needs_programs else attrs.evolve(sources, programs="optional")
         with progress_bar() as bar:
             return list(bar.track(preprocessor.read(sources, needs), description="reading"))
 
@@ -85,7 +84,7 @@ def read_files(
         and domain.needs_scenes
     ):
         raise NeurosymError("validation files need their --validation-questions")
-    examples = read(train, needs)
+    examples = read(train, task.needs)
     if validation == Sources():
         return Files(train=examples, validation=None)
     validation = attrs.evolve(
@@ -94,7 +93,7 @@ def read_files(
         images=validation.images or config.images,
         features=config.validation_features or config.features,
     )
-    return Files(train=examples, validation=read(validation, {*needs} & {"inputs"}))
+    return Files(train=examples, validation=read(validation, {*task.needs} & {"inputs"}))
 
 
 def first_usable(records: Sequence[Example | Invalid], preprocess: Preprocess) -> Example:
@@ -113,7 +112,8 @@ def checked_data(files: Files, config: TrainConfig, task: Task, model: Model) ->
     if files.validation is None:
         train, validation = _hold_out(train, config, rng)
     else:
-        preprocess = model.preprocessor if "inputs" in task.needs else preprocess
+        if "inputs" in task.needs and task.needs_programs:
+            preprocess = model.preprocessor
         validation = _usable(files.validation, preprocess, task.needs, config.skip_invalid)
     if len(validation) > config.validation_size:
         validation = rng.sample(validation, config.validation_size)

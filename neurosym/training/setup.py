@@ -41,20 +41,30 @@ def set_up(
         model, source = _new_model(config, task, initial, registries, store)
     if "parser" in task.trains:
         examples = source.examples if isinstance(source, Files) else _sample(config, model, source)
-        add_new_parser(model, config.parser_settings, examples, registries)
+        words = task.more_words(model, examples, config.seed)
+        add_new_parser(model, config.parser_settings, examples, registries, words)
     else:
         if lender := config.parser_settings.get("from"):
             initial = load(str(lender), device="cpu", registries=registries)
-        if initial and initial.spec.parser and initial.language.schema == model.language.schema:
-            model.spec = attrs.evolve(model.spec, parser=initial.spec.parser)
-            model.parser = initial.parser
-        elif lender:
+        if not (initial and _borrow_parser(model, initial)) and lender:
             raise NeurosymError(f"it has no parser for {model.language.name}", at=str(lender))
     return model, checked_data(source, config, task, model) if isinstance(source, Files) else source
 
 
 def keeps_network(task: Task) -> bool:
     return set(task.trains) == {"parser"}
+
+
+def _borrow_parser(model: Model, lender: Model) -> bool:
+    """It will do if either language extends the other. Its programs are checked as they come."""
+    language = lender.spec.parser_language or lender.spec.language
+    theirs, ours = language.schema.operations.items(), model.language.schema.operations.items()
+    if not (lender.spec.parser and (theirs <= ours or ours <= theirs)):
+        return False
+    other = None if language.schema == model.language.schema else language
+    model.spec = attrs.evolve(model.spec, parser=lender.spec.parser, parser_language=other)
+    model.parser = lender.parser
+    return True
 
 
 def _kept_model(
@@ -64,8 +74,8 @@ def _kept_model(
         raise NeurosymError("a parser is trained for a model; name that with --init-from")
     if config.settings or config.encoder_settings:
         raise NeurosymError("the rest of the model stays as it is; did you mean --parser-settings?")
-    if (files := read_files(config, initial.preprocessor, task.needs)) is None:
-        raise NeurosymError("a parser learns from questions with programs; give --questions")
+    if (files := read_files(config, initial.preprocessor, task)) is None:
+        raise NeurosymError("a parser learns from a file of questions; give --questions")
     return initial, files
 
 
@@ -74,7 +84,7 @@ def _new_model(
 ) -> tuple[Model, Files | TrainingData]:
     builder = ModelBuilder(config, registries)
     known = initial.network.vocabulary if initial else Vocabulary()
-    if files := read_files(config, builder.preprocessor([], known), task.needs):
+    if files := read_files(config, builder.preprocessor([], known), task):
         files = store(files, builder.encoder, builder.encoder_part)
         preprocessor = builder.preprocessor(files.examples, known)
         sample = first_usable(files.train, partial(preprocessor, needs={"answers"} & {*task.needs}))

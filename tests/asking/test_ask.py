@@ -13,9 +13,10 @@ PROGRAM = "count(filter_size[small](scene()))"
 
 def test_the_last_line_is_the_answer_to_a_question_or_a_program(cli, shot):
     for text in (QUESTION, "  how MANY   small things are there", PROGRAM):
-        *steps, answer = cli("ask", shot.image, text).out.splitlines()
+        *lines, answer = cli("ask", shot.image, text).out.splitlines()
         assert answer == str(shot.count(size="small"))
-        assert "s1 = filter_size[small](s0)" in steps[1]
+        assert "s1 = filter_size[small](s0)" in lines[-3]
+        assert (lines[0] == f"read as: {QUESTION}") == (text != PROGRAM)
 
 
 def rotated(image):
@@ -80,7 +81,7 @@ def test_a_missing_image_is_named_and_an_image_is_never_overwritten(cli, shot):
     [
         ("How many green cubes?", "count(filter_shape[cube](scene()))", "leaves out green"),
         ("Is it big?", "count(scene())", "yes or no"),
-        ("Count", "count(union(scene(), scene()))", "far longer"),
+        ("Count", "count(union(scene(), union(scene(), scene())))", "far longer"),
         ("Are there cubes?", "exist(filter_shape[cube](scene()))", None),
     ],
 )

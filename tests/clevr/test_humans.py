@@ -100,8 +100,8 @@ def test_clevrs_own_programs_keep_their_answers(clevr, task):
         assert values == ns.execute(each.program, strict.semantics, each.scene)
 
 
-def test_the_labelled_programs_run_or_else_say_why(clevr):
-    scenes = [each.scene for each in DOMAIN.generate(clevr, "test", 0, 100)]
+def test_the_labelled_programs_run_or_else_say_why():
+    scenes = [each.scene for each in DOMAIN.generate(HUMANS, "test", 0, 100)]
     lines, rng, answered = LABELS.read_text().splitlines(), Random(0), 0
     for line in rng.sample(lines, 500):
         program = HUMANS.parse(json.loads(line)["program"])
@@ -109,6 +109,25 @@ def test_the_labelled_programs_run_or_else_say_why(clevr):
         spelt = ("no", "yes")[value] if isinstance(value, bool) else str(value)
         answered += spelt in HUMANS.schema.types[program.result_type].values
     assert answered == 500
+
+
+def test_generated_questions_use_every_operation_and_can_be_put_in_other_words():
+    examples = DOMAIN.generate(HUMANS, "test", 0, 1500)
+    used = {step.operation for each in examples for step in each.program.steps}
+    assert used == set(HUMANS.schema.operations)
+    assert all(DOMAIN.paraphrase(each.program).endswith("?") for each in examples)
+
+
+@pytest.mark.parametrize(
+    ("program", "english"),
+    [
+        (f"count(filter_color[red]({CUBES}))", "How many red cubes are there?"),
+        (f"query_color(unique(extreme[large]({BALLS})))", "What color is the largest sphere?"),
+        (f"all_in({BALLS}, {BLUE})", "Are all the spheres among the blue things?"),
+    ],
+)
+def test_a_program_is_told_in_plain_english(program, english):
+    assert DOMAIN.paraphrase(HUMANS.parse(program)) == english
 
 
 def parser_stream(tmp_path, labels):

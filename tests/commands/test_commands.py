@@ -57,7 +57,8 @@ def test_evaluate_gives_each_file_and_their_mean(cli, dataset, tiny_run, tmp_pat
 def test_predict_can_use_the_symbolic_executor(cli, dataset, tiny_run, tmp_path):
     cli("predict", tiny_run, *dataset.flags, "--executor", "symbolic", "--out", tmp_path / "a.json")
     cli("solve", *dataset.flags, "--out", tmp_path / "b.json")
-    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    predicted, solved = (json.loads((tmp_path / f"{name}.json").read_text()) for name in "ab")
+    assert predicted == [each | {"confidence": 1} for each in solved]
 
 
 def test_a_users_kind_and_library_work_in_every_command(cli, dataset, tiny_flags, tmp_path):

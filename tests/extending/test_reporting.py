@@ -51,7 +51,7 @@ def predict(cli, dataset, tmp_path):
     return run
 
 
-def test_a_confidence_is_the_probability_of_the_answer(cli, tiny_run, dataset, tmp_path):
+def test_uncalibrated_confidence_is_the_answers_probability(cli, tiny_run, dataset, tmp_path):
     cli("predict", tiny_run, *dataset.flags, "--out", tmp_path / "p.json")
     rows = json.loads((tmp_path / "p.json").read_text())
     model = ns.load(tiny_run, device="cpu")
@@ -62,9 +62,10 @@ def test_a_confidence_is_the_probability_of_the_answer(cli, tiny_run, dataset, t
         assert row["confidence"] == pytest.approx(chance.item(), abs=6e-4)
 
 
-def test_an_exact_or_a_failed_answer_has_no_confidence(predict):
+def test_an_exact_answer_is_sure_and_a_failed_one_has_no_confidence(predict):
     records = [{"image_index": 0, "program": text} for text in ("exist(scene())", "exist()")]
     (exact, failed), _ = predict(records, "--executor", "symbolic", expect=1)
+    assert exact.pop("confidence") > 0.98
     assert exact == {"questionId": "0", "prediction": "yes"}
     assert failed.keys() == {"questionId", "prediction", "error"}
 

@@ -18,7 +18,7 @@ import neurosym as ns
 PAGE = Path(__file__).parents[2] / "docs/api.md"
 WIDTH = 100
 TOPICS = {
-    "Using a model": "load Model Answer StepValue Prediction Scores Tally",
+    "Using a model": "load Model Answer QuestionReading StepValue Prediction Scores Tally",
     "Languages and programs": """load_language Language Program Step Ref ProgramBuilder execute
         Semantics Guess Schema Signature Type Lowering Parsed""",
     "Networks": "compose Network Vocabulary StepLogits Outputs Readings step_loss Trace StepTrace",
@@ -30,8 +30,9 @@ TOPICS = {
         Preprocess""",
     "Domains": """Domain DatasetReading Scoring SymbolicSemantics NetworkInputs SceneObjects
         DataGeneration ObjectBoxes InputWarnings WordFacts QuestionWording AnswerLimits
-        ImpliedExamples ObservedScenes Observer Record Split Stream""",
-    "Encoders and parsers": "Encoder Detector QuestionParser ParsedQuestion TrainableParser",
+        ImpliedExamples ObservedScenes Paraphrasing Observer Record Split Stream""",
+    "Encoders and parsers": """Encoder Detector QuestionParser ParsedQuestion RankingParser Ranking
+        ScoredProgram TrainableParser LanguageModelParser program_prompt program_json_schema""",
     "Executors and read-outs": "Executor EncodedBatch Execution Readout Decoded TokenLayout",
     "Tables of results": "Experiment Cell Evaluation Selection",
     "Plug-ins": "Registries Registry",
@@ -39,12 +40,12 @@ TOPICS = {
 }
 MADE_BY_THE_PACKAGE = """
     Answer Call EncodedBatch Language Model Network Parsed Program ProgramBuilder Registry RunState
-    Schema Selection Signature TokenLayout Type
+    QuestionReading Schema Selection Signature TokenLayout Type
 """
 INTERNAL = """
     Call.only EncodedBatch.tokens_by_object EncodedBatch.token_names
     TokenLayout.crowded FeatureStore.find FeatureStore.read Language.spec
-    Model.preprocessor Schema.argument Schema.operation Sources.from_download
+    Model.preprocessor Model.run Schema.argument Schema.operation Sources.from_download
     Sources.wants_program Vocabulary.likeliest Vocabulary.operation_ids Vocabulary.word_ids
 """
 OPERATORS = "__contains__", "__getitem__", "__iter__", "__len__"

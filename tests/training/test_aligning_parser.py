@@ -59,8 +59,9 @@ def test_a_typing_error_is_read_past_and_a_strange_word_is_named(parser):
 
 
 def test_its_best_programs_come_with_their_probabilities_whatever_the_batch(parser):
-    (alone,) = parser.rank(["count every pyramid"], 3)
-    together, _ = parser.rank(["count every pyramid", "find any ball behind the cube"], 3)
+    ((alone, unknown),) = parser.rank(["count every pyramid"], 3)
+    assert unknown == ("pyramid",)
+    (together, _), _ = parser.rank(["count every pyramid", "find any ball behind the cube"], 3)
     programs, probabilities = zip(*alone, strict=True)
     assert len(set(programs)) > 1
     assert sorted(probabilities, reverse=True) == list(probabilities)

@@ -13,10 +13,12 @@ from neurosym.training.trainer import Objective, autocast
 
 NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
 NEEDS_DOWNLOADS = {"gqa-photos", "gqa-photos-tmn", "gqa-parser"}  # tests/photos has stand-ins
+# What these compute depends on values, which the meta device lacks. They have tests of their own.
+READS_VALUES = {"clevr-humans-parser", "clevr-parser-from-answers"}
 EVERY_PRESET = [
     pytest.param(name, marks=[pytest.mark.vision] * (name in NEEDS_TIMM))
     for name in ns.Registries().presets
-    if name not in NEEDS_DOWNLOADS
+    if name not in NEEDS_DOWNLOADS | READS_VALUES
 ]
 NARROW = {"width": 24, "feed_forward": 24}
 

@@ -17,6 +17,7 @@ from neurosym.domains.clevr.curriculum import Curriculum
 from neurosym.domains.clevr.examples import ExampleGenerator, tasks
 from neurosym.domains.clevr.families import question_type
 from neurosym.domains.clevr.layout import locate_split
+from neurosym.domains.clevr.paraphrase import paraphrase
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene
 from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
@@ -78,6 +79,9 @@ class Clevr(Domain):
 
     def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
         return question_warnings(question, program, schema)
+
+    def paraphrase(self, program: Program) -> str | None:
+        return paraphrase(program)
 
     def image_warnings(self, image: Image.Image) -> Iterable[str]:
         return image_warnings(image)

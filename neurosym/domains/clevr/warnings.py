@@ -1,29 +1,50 @@
 """Signs that a CLEVR question was misread, or that an image lacks what one may ask about."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
 
+from neurosym.domains.clevr.scene import ATTRIBUTES, DIRECTIONS
 from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
 
 _YES_OR_NO = {"is", "are", "does", "do"}
 _MISREAD = "the question may be misread: the program"
+_BEYOND = {
+    "shadows or lighting": r"\b(shadow(s|ed)?|lights|lighting|lit|(bright|dark|light)e(r|st))\b",
+    "reflections": r"\b(reflect(s|ed|ing|ions?)?|mirror(s|ed)?)\b",
+    "what might happen": (
+        r"^(what )?if\b|\bif .*\b(would|will|were|could|be)\b|\b(would|will) .*\bif\b"
+        r"|\b(happens?|roll(s|ed)?|stack(ed)?|fall|swap(ped|s)?|remov(e|ed|ing)|push(ed)?|moved?)\b"
+    ),
+    "reasons or times": r"^(why|when|who|how come)\b",
+    "where a thing is": r"^where\b",
+    "rows or lines": r"\b(rows?|lined?|lines|aligned|diagonal(ly)?)\b",
+    "weights or measures": r"\b(weigh(s|t)?|heav(y|ier|iest)|volume|inches|percent|how far)\b",
+    "an object's parts": r"\b(sides|edges?|corners?|faces)\b",
+    "the colour {}": r"\b(orange|pink|black|white|beige|magenta|maroon|transparent|striped)\b",
+    "{} things": r"\b(wood(en)?|glass|stone|paper|medium)\b",
+    "the shape {}": r"\b(cone|pyramid|triangle|torus|ring|prism|star|hexagon|oval|donut)(?=s?\b)",
+}
 _ASKING = {"what", "how", "which", "or"}
 
 
 def question_warnings(question: str, program: Program, schema: Schema) -> Iterator[str]:
     """A parser writes some program for any sentence, so these are worth a look."""
     words = split_words(question)
-    taken = {name for each in schema.operations.values() for name in each.arguments}
-    values = {value for name in taken for value in schema.types[name].values}
-    values -= {argument for step in program.steps for argument in step.arguments}
+    found = {what: re.search(pattern, " ".join(words)) for what, pattern in _BEYOND.items()}
     answers = schema.types[program.result_type].values or ["yes"]
-    if lost := [word for word in words if {word, word.removesuffix("s")} & values]:
+    values = {value for own in (*ATTRIBUTES.values(), DIRECTIONS) for value in own}
+    values -= {argument for step in program.steps for argument in step.arguments}
+    values -= {*answers} if "or" in words else set()  # "is it red or blue?" asks for its colour
+    if beyond := [what.format(match[0]) for what, match in found.items() if match]:
+        yield f"the model cannot speak of {' or '.join(beyond)}, so this answers another question"
+    elif lost := [word for word in words if {word, word.removesuffix("s")} & values]:
         yield f"{_MISREAD} leaves out {', '.join(dict.fromkeys(lost))}"
-    elif len(program) > 2 * len(words):
+    elif len(program) > 2 * len(words) + 2:
         yield f"{_MISREAD} is far longer than it"
     elif _YES_OR_NO & set(words[:1]) and not _ASKING & set(words) and "yes" not in answers:
         yield f"{_MISREAD} does not answer yes or no"

@@ -97,6 +97,43 @@ def clevr_parser(task: str = "") -> TrainConfig:
     )
 
 
+def clevr_parser_from_answers(task: str = "") -> TrainConfig:
+    """A new question parser from a few programs, and otherwise from answers and scenes."""
+    return attrs.evolve(
+        clevr_parser(),
+        supervision="program-search",
+        parser_settings={"kind": "aligning"},
+        steps=1000,
+        learning_rate=5e-3,
+        validation_size=300,
+    )
+
+
+def clevr_humans(task: str = "") -> TrainConfig:
+    """``clevr-objects`` in the language of people's questions."""
+    return attrs.evolve(
+        clevr_objects(),
+        language="clevr-humans",
+        library="clevr-humans",
+        steps=8000,
+        validate_every=2000,
+    )
+
+
+def clevr_humans_parser(task: str = "") -> TrainConfig:
+    """The shipped model's parser: CLEVR's questions, people's, and those of our own wording."""
+    return attrs.evolve(
+        clevr_parser(),
+        parser_settings={"kind": "aligning", "width": 96, "gist": True},
+        supervision_settings={"worded": 60_000, "word_count": 2},
+        steps=5000,
+        batch_size=48,
+        learning_rate=5e-3,
+        validation_fraction=0.02,
+        validate_every=5000,
+    )
+
+
 def clevr_cnn(task: str = "") -> TrainConfig:
     """A small tree TMN on a small CNN that trains with it."""
     return attrs.evolve(

@@ -1,20 +1,24 @@
 """A question parser learns from questions with their programs."""
 
 import copy
+import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 import numpy as np
 
 from neurosym.data.batching import Batch, Preprocess, Row
 from neurosym.data.domain import QuestionWording
-from neurosym.data.examples import Example, Invalid, Sources
+from neurosym.data.examples import Example, Sources
 from neurosym.data.formats.labels import labelled, read_labels
 from neurosym.data.metrics import Tally
 from neurosym.data.streams import Mixed, Shuffled, Stream
+from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
 from neurosym.model.model import Model
 from neurosym.model.task import Task
@@ -22,7 +26,7 @@ from neurosym.nn.loss import LossOutput
 from neurosym.nn.trainable_parser import TrainableParser
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, located, plural
-from neurosym.support.resources import expanded
+from neurosym.support.resources import data_folder, expanded
 
 logger = logging.getLogger(__name__)
 
@@ -34,32 +38,58 @@ class ParserTask(Task):
         more_questions: Another file, never validated on. What cannot be used of it is left out.
         labels: A file of programs, for those of the ``more_questions`` that have only their text.
         worded: How many questions to have the domain write, from the words of the others.
+        word_count: A word that those two sources have so often joins the parser's. With 0, none.
     """
 
     trains = ("parser",)
-    needs = ()
+    needs: Collection[str] = ()
 
-    def __init__(self, *, more_questions: str = "", labels: str = "", worded: int = 0) -> None:
+    def __init__(
+        self, *, more_questions: str = "", labels: str = "", worded: int = 0, word_count: int = 0
+    ) -> None:
         require_within("worded", worded, 0)
+        require_within("word_count", word_count, 0)
         if labels and not more_questions:
             raise NeurosymError("give their questions as more_questions", at="setting labels")
         self._more, self._labels, self._worded = more_questions, labels, worded
+        self._word_count, self._others = word_count, dict[str, Sequence[Example]]()
+
+    def more_words(self, model: Model, examples: Sequence[Example], seed: int) -> list[str]:
+        if not self._word_count:
+            return []
+        sources = self._other_sources(model, examples, seed).values()
+        counts = Counter(w for own in sources for e in own for w in split_words(e.question or ""))
+        return [word for word, count in counts.items() if count >= self._word_count]
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
-        sources, domain = [examples], model.domain
+        return Mixed([Shuffled(each, seed) for each in self.sources(model, examples, seed)])
+
+    def sources(
+        self, model: Model, examples: Sequence[Example], seed: int
+    ) -> list[Sequence[Example]]:
+        preprocess, others = self.preprocessor(model), self._other_sources(model, examples, seed)
+        return [examples, *(_learnable(preprocess, own, name) for name, own in others.items())]
+
+    def _other_sources(
+        self, model: Model, examples: Sequence[Example], seed: int
+    ) -> dict[str, Sequence[Example]]:
+        sources, domain = self._others, model.domain
+        if sources:
+            return sources
         if self._more:
             files = Sources(questions=expanded(self._more), programs="optional")
             more = domain.read(files, model.language)
             if self._labels:
-                more = labelled(more, read_labels(expanded(self._labels), model.language))
-            sources.append(_learnable(_parser(model), more, self._more))
+                more = labelled(more, read_labels(_labels_file(self._labels), model.language))
+            sources[self._more] = [each for each in more if isinstance(each, Example)]
         if self._worded:
             if not isinstance(domain, QuestionWording):
                 raise NeurosymError("its domain cannot write questions", at="setting worded")
-            programs = [each.program for source in sources for each in source if each.program]
+            given = itertools.chain(examples, *sources.values())
+            programs = [each.program for each in given if each.program]
             worded = domain.worded_questions(model.language, programs, seed, self._worded)
-            sources.append(_learnable(_parser(model), worded, "the domain's wording"))
-        return Mixed([Shuffled(each, seed) for each in sources])
+            sources["the domain's wording"] = worded
+        return sources
 
     def preprocessor(self, model: Model) -> Preprocess:
         # Workers get a copy that stays on the CPU.
@@ -82,17 +112,20 @@ def _parser(model: Model) -> TrainableParser:
     return cast(TrainableParser, model.parser)
 
 
-def _learnable(
-    parser: TrainableParser, records: Iterable[Example | Invalid], name: str
-) -> list[Example]:
+def _labels_file(name: str) -> Path:
+    """A user's own, or else one that comes with the package."""
+    shipped = data_folder("programs") / name
+    return shipped if shipped.exists() and not expanded(name).exists() else expanded(name)
+
+
+def _learnable(preprocess: Preprocess, records: Iterable[Example], name: str) -> list[Example]:
     examples = []
     for record in records:
-        if isinstance(record, Example):
-            with suppress(RecordError):
-                _encoded(parser, record, None)
-                examples.append(record)
+        with suppress(RecordError):
+            preprocess(record, None)
+            examples.append(record)
     if not examples:
-        raise NeurosymError("it has no question with a program that the parser can learn", at=name)
+        raise NeurosymError("it has no question that the parser can learn from", at=name)
     logger.info(f"and on {plural(len(examples), 'example')} of {name}")
     return examples
 
