@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import neurosym as ns
+from neurosym.data.calibration_metrics import as_percentage
 from neurosym.data.examples import Prediction
 from neurosym.data.metrics import Scores, Tally
 from neurosym.support.errors import first_few, plural
@@ -53,7 +54,7 @@ def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
     if answer.runner_up:
         print(f"or perhaps ({answer.runner_up.probability:.0%}): {answer.runner_up}", flush=True)
     if answer.confidence is not None and steps:
-        print(f"confidence: {answer.confidence:.0%}", flush=True)
+        print(f"confidence: {as_percentage(answer.confidence)}", flush=True)
     for warning in answer.warnings:
         logger.warning(warning)
     print(answer.answer)

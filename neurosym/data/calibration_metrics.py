@@ -1,4 +1,4 @@
-"""How well confidence tells right answers from wrong ones."""
+"""How well confidence tells right answers from wrong ones, and how it is shown."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +10,11 @@ from neurosym.data.examples import Example, Prediction
 from neurosym.data.metrics import Scores
 
 _BINS = 10
+
+
+def as_percentage(confidence: float) -> str:
+    """Rounding must not make it look certain."""
+    return "over 99%" if confidence > 0.99 else f"{confidence:.0%}"
 
 
 def scores_with_calibration(scoring: Scoring, predictions: Iterable[Prediction]) -> Scores:

@@ -65,13 +65,11 @@ def image_warnings(
     preprocessor: Preprocessor, picture: Image.Image, layout: TokenLayout
 ) -> Iterator[str]:
     modality, domain = preprocessor.modality, preprocessor.domain
-    if not modality.detects:
-        return
-    if not layout.count:
+    if modality.detects and not layout.count:
         yield "no object was found in the image"
-    elif isinstance(domain, InputWarnings):
+    elif modality.kind != "scenes" and isinstance(domain, InputWarnings):
         yield from domain.image_warnings(picture)
-    if not 0.8 < picture.width / picture.height / modality.aspect < 1.25:
+    if modality.detects and not 0.8 < picture.width / picture.height / modality.aspect < 1.25:
         size = " x ".join(map(str, modality.image_size))
         yield f"the image was stretched to {size}, which misleads if it is a crop"
 

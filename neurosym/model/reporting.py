@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 from PIL import Image
 
+from neurosym.data.calibration_metrics import as_percentage
 from neurosym.explain.overlays import Overlay, attention_overlay, value_overlay
 from neurosym.explain.page import Page, Panel
 from neurosym.explain.tokens import TokenLayout
@@ -29,7 +30,7 @@ def report_page(
     elif len(layout.shape) == 2 or len(layout.boxes):
         for step, value in enumerate(answer.values):
             overlays[step] += _token_overlays(batch, layout, result, step, value)
-    sure = "" if answer.confidence is None else f", with confidence {answer.confidence:.0%}"
+    sure = f", with confidence {as_percentage(answer.confidence)}" if answer.confidence else ""
     return Page(
         title=example.id or "an image",
         image=image,

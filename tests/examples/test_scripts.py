@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -46,3 +47,12 @@ def test_the_shipped_model_learns_edits_and_keeps_its_old_answers(script, percen
     assert percentage(out, "questions about edits") > 85
     kept, total = re.search(r"keep their answers: (\d+) of (\d+)", out).groups()
     assert kept == total != "0"
+
+
+def test_staged_scenes_suit_their_questions(script, cli, dataset, tmp_path):
+    script("stage_scenes.py", dataset.questions, "--out", "staged", "--labelled", 20)
+    files = "--questions", "staged/labelled.json", "--scenes", "staged/scenes.json"
+    assert "20 of 20" in cli("evaluate", "clevr", *files, "--executor", "symbolic").out
+    cli("solve", *files, "--out", "answers.json")
+    questions = json.loads((tmp_path / "staged/questions.json").read_text())
+    assert ["program" in each for each in questions] == [True] * 20 + [False] * 40

@@ -68,6 +68,7 @@ def test_more_files_and_the_domains_wording_share_each_batch(base, tmp_path):
         ("What does the sign say?", "cannot read text"),
         ("Is there a dog on the sofa?", "leaves out sofa"),
         ("Do you see any dogs in the picture?", None),
+        ("How wide is the dog?", None),
     ],
 )
 def test_what_the_language_cannot_put_is_named(question, warning):

@@ -48,6 +48,12 @@ def test_what_it_cannot_know_gets_a_warning(model):
     assert "nothing fits well" in model.ask(COFFEE, "What color is the giraffe?").warnings[0]
 
 
+def test_a_tiny_photograph_gets_an_answer_and_a_warning(model):
+    answer = model.ask(Image.open(COFFEE).resize((24, 16)), "Is it indoors?")
+    assert "only 24 x 16" in answer.warnings[0]
+    assert "single out" not in answer.html()
+
+
 def test_a_rotated_cmyk_photograph_is_seen_upright(model, tmp_path):
     (exif := Image.Exif())[0x0112] = 3  # upside down
     Image.open(COFFEE).rotate(180).convert("CMYK").save(tmp_path / "odd.jpg", exif=exif)

@@ -37,7 +37,7 @@ from neurosym.domains.gqa.scene_records import read_scene, write_scene
 from neurosym.domains.gqa.semantics import SEMANTICS
 from neurosym.domains.gqa.supervision import step_values
 from neurosym.domains.gqa.tokens import object_boxes, object_tokens
-from neurosym.domains.gqa.warnings import question_warnings
+from neurosym.domains.gqa.warnings import image_warnings, question_warnings
 from neurosym.domains.gqa.wording import QuestionWriter
 from neurosym.domains.gqa.world import World
 from neurosym.language.language import Language
@@ -124,7 +124,7 @@ class Gqa(Domain):
         return question_warnings(question, program)
 
     def image_warnings(self, image: Image.Image) -> Iterable[str]:
-        return ()
+        return image_warnings(image)
 
     def word_facts(self) -> Sequence[str]:
         return word_facts()

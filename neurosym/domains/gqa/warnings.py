@@ -1,7 +1,10 @@
-"""Signs that a question is not one that GQA's language can put, or that it was misread."""
+"""Signs that a question is beyond GQA's language or was misread, or that a photograph is poor."""
 
+import itertools
 import re
 from collections.abc import Iterator
+
+from PIL import Image
 
 from neurosym.domains.gqa.facts import common_words
 from neurosym.domains.gqa.ontology import ontology
@@ -20,6 +23,7 @@ _BEYOND = {
     "ask how a thing is done": r"^how (do|does|did|can|to)\b(?!.*\b(look|appear|seem|feel)\b)",
     "rank things": r"\b(most|least|(bigg|larg|small|tall|short|clos|near|f[au]rth|old)est)\b",
 }
+_FEWEST_PIXELS = 100
 # Questions use these without meaning a thing in the image.
 _FILLERS = {
     "picture",
@@ -44,6 +48,11 @@ def question_warnings(question: str, program: Program) -> Iterator[str]:
         yield f"the question may be misread: the program leaves out {', '.join(lost)}"
 
 
+def image_warnings(image: Image.Image) -> Iterator[str]:
+    if min(image.size) < _FEWEST_PIXELS:
+        yield f"the image is only {image.width} x {image.height}, so things in it may be missed"
+
+
 def _left_out(words: list[str], program: Program) -> list[str]:
     phrases = {
         spelling
@@ -53,5 +62,6 @@ def _left_out(words: list[str], program: Program) -> list[str]:
         for spelling in spellings().of(type_name, str(argument))
     }
     said = {singular(word) for phrase in phrases for word in split_words(phrase)}
+    said |= {word for before, word in itertools.pairwise(words) if before == "how"}  # "how wide"
     known = set(common_words()) - _FILLERS - ontology().kinds.keys() - ontology().categories.keys()
     return [word for word in dict.fromkeys(words) if singular(word) in known - said]
