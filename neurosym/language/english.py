@@ -9,6 +9,7 @@ _SINGULARS = [
     for plural, replacement in {
         r"\b(ski|taxi|kiwi|bikini|zucchini|menu)s": r"\1",
         r"(ss|us|is|glasses|\b(clothes|lens|gas|canvas|christmas|ramen))": r"\g<0>",
+        r"\b(rhinoceros|thermos)(es)?": r"\1",
         r"\b(cook|brown|vegg|smooth|hood|mov|bean|neckt|t|p)ies": r"\1ie",
         r"ies": "y",
         r"(kni|\bwi)ves": r"\1fe",

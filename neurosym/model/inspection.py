@@ -55,8 +55,8 @@ class Inspection:
     def answer(self, executor: Executor) -> Answer:
         batch, (example,), (program,) = self.batch, self.batch.examples, self.batch.programs
         if executor.reads_scenes and scene_of_tokens(batch, 0) is None:
-            title = executor.title or "this executor"
-            raise NeurosymError(f"{title} needs a model that sees objects, and semantics")
+            title, cause = executor.title or "this executor", "this model perceives no whole scene"
+            raise NeurosymError(f"{title} runs on a scene's objects, but {cause}")
         (result,) = execute(executor, batch, steps=True)
         if isinstance(result, RecordError):
             raise result
@@ -118,8 +118,10 @@ class Inspection:
             panels[step] = attrs.evolve(panels[step], value=value, note=note)
             if note == _POOR_FIT:
                 warnings.append(f"{step_place(self._program, step)}: {_POOR_FIT}")
-        answers = self.batch.preprocessor.readouts.types[self._program.result_type].values
-        return [] if "no" in answers else warnings[:1]  # to find nothing is a good reason for no
+        # To find nothing is a good reason for no, and a yes may rest on another branch.
+        answer = self._spelt(result.answer)
+        branches = any(len(step.inputs) > 1 for step in self._program.steps)
+        return [] if answer == "no" or (answer == "yes" and branches) else warnings[:1]
 
     def _parsed(self, values: Sequence[object]) -> list[object]:
         parsed: list[object] = [None] * len(values)

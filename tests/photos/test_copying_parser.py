@@ -69,6 +69,10 @@ def test_more_files_and_the_domains_wording_share_each_batch(base, tmp_path):
         ("Is there a dog on the sofa?", "leaves out sofa"),
         ("Do you see any dogs in the picture?", None),
         ("How wide is the dog?", None),
+        ("Are there three dogs?", "cannot count"),
+        ("Is there more than one dog?", "cannot count"),
+        ("Is there no dog?", "negation"),
+        ("Isn't there a dog?", "negation"),
     ],
 )
 def test_what_the_language_cannot_put_is_named(question, warning):

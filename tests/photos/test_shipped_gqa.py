@@ -46,6 +46,14 @@ def test_it_reads_a_persons_wording(model):
 def test_what_it_cannot_know_gets_a_warning(model):
     assert "cannot count" in model.ask(COFFEE, "How many cups are there?").warnings[0]
     assert "nothing fits well" in model.ask(COFFEE, "What color is the giraffe?").warnings[0]
+    assert "two options" in model.ask(COFFEE, "Is the drink coffee, tea, or milk?").warnings[0]
+
+
+def test_a_question_with_only_its_text_is_scored_under_its_type(model, tmp_path):
+    record = {"imageId": "coffee.jpg", "question": "Is there a spoon?", "answer": "yes"}
+    (path := tmp_path / "questions.json").write_text(json.dumps([record]))
+    scores = model.evaluate(model.read(path, images=COFFEE.parent))
+    assert scores.by_type == {"binary": ns.Tally(1, 1), "structural/verify": ns.Tally(1, 1)}
 
 
 def test_a_tiny_photograph_gets_an_answer_and_a_warning(model):

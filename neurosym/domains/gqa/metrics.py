@@ -42,9 +42,12 @@ def structure_of(program: Program) -> str:
 
 
 def category_of(program: Program | None, structural: str | None, semantic: str | None) -> str:
-    """Both types in one word, such as ``query/rel``. Only GQA's own files give the second."""
+    """Both types in one word, such as ``query/rel``. Only GQA's own files give the second.
+
+    It is empty for a question that has yet to be parsed.
+    """
     structural = structural or (structure_of(program) if program else None)
-    return tidy(f"{structural}/{semantic or ''}") if structural else "invalid"
+    return tidy(f"{structural}/{semantic or ''}") if structural else ""
 
 
 def score(predictions: Iterable[Prediction]) -> Scores:

@@ -36,7 +36,7 @@ def read_questions(
 ) -> Iterator[Example | Invalid]:
     partners = functools.cache(functools.partial(_partner_rows, path))
     for position, value in enumerate(_values(path)):
-        identifier, category = stray_id(value) or str(position), "invalid"
+        identifier, category = stray_id(value) or str(position), ""
         try:
             record = _named(value)
             identifier = _identifier(record) or identifier
@@ -66,7 +66,7 @@ def read_questions(
                 example = visuals.join(example, ImageKey(image, None))
         except RecordError as error:
             error.places.insert(0, f"{path}, question {identifier}")
-            yield Invalid(id=identifier, error=str(error), category=category)
+            yield Invalid(id=identifier, error=str(error), category=category or "invalid")
         else:
             yield example
 

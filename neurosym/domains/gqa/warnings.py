@@ -15,7 +15,10 @@ from neurosym.language.program import Program
 
 _BEYOND = {
     "ask why": r"\b(why|how come|what for)\b",
-    "count": r"\b(how (many|much)|number of)\b|^count\b",
+    "count": (
+        r"\b(how (many|much)|number of|(more|fewer|less) than|at least|exactly)\b|^count\b"
+        r"|\b(there|see) (only )?(two|three|four|five|six|seven|eight|nine|ten|\d+)\b"
+    ),
     "ask when": r"^when\b|\b(what|which) (time|day|year|month|season)\b",
     "read text": r"\b(says?|written|spell(ed|t)?)\b|\b(what|which) (words?|text|letters?)\b",
     "ask what might happen": r"\b(what if|would|will|happen(s|ed)?)\b",
@@ -24,6 +27,8 @@ _BEYOND = {
     "rank things": r"\b(most|least|(bigg|larg|small|tall|short|clos|near|f[au]rth|old)est)\b",
 }
 _FEWEST_PIXELS = 100
+_NEGATION = re.compile(r"\b(not|no|none|without|\w+n t)\b")
+_THREE_OPTIONS = re.compile(r"\w, \w+( \w+)?, or \w|\bor\b.*\bor\b")
 # Questions use these without meaning a thing in the image.
 _FILLERS = {
     "picture",
@@ -44,6 +49,10 @@ def question_warnings(question: str, program: Program) -> Iterator[str]:
     words = split_words(question)
     if beyond := [what for what, pattern in _BEYOND.items() if re.search(pattern, " ".join(words))]:
         yield f"GQA's language cannot {beyond[0]}, so the program answers another question"
+    elif _NEGATION.search(" ".join(words)) and not _negates(program):
+        yield "the program leaves out the question's negation, so it may answer the opposite"
+    elif _THREE_OPTIONS.search(question) and program.steps[-1].operation.startswith("choose"):
+        yield "GQA's language cannot choose among more than two options"
     elif lost := _left_out(words, program):
         yield f"the question may be misread: the program leaves out {', '.join(lost)}"
 
@@ -51,6 +60,10 @@ def question_warnings(question: str, program: Program) -> Iterator[str]:
 def image_warnings(image: Image.Image) -> Iterator[str]:
     if min(image.size) < _FEWEST_PIXELS:
         yield f"the image is only {image.width} x {image.height}, so things in it may be missed"
+
+
+def _negates(program: Program) -> bool:
+    return any("not" in step.operation or "different" in step.operation for step in program.steps)
 
 
 def _left_out(words: list[str], program: Program) -> list[str]:
