@@ -97,6 +97,7 @@ BUILT_IN = {
     "kinds": {
         "workspace": "nn.tmn:Workspace",
         "transformer": "nn.tmn:TransformerModule",
+        "pairwise": "nn.pairwise:PairwiseModule",
         "head-classifier": "nn.tmn:HeadClassifier",
         "token-scorer": "nn.tmn:TokenScorer",
         "text-workspace": "nn.baselines:TextWorkspace",

@@ -55,6 +55,17 @@ def with_head(call: Call, tokens: Tensor) -> Tensor:
     return torch.cat([head, tokens], dim=1)
 
 
+def penalize_drift(call: Call, workspace: Tensor, weight: float) -> None:
+    """For the mean squared distance of its tokens from those of the starting workspace."""
+    if not weight:
+        return
+    drift = F.mse_loss(workspace, call.input("workspace").detach(), reduction="none").mean(-1)
+    present = torch.ones_like(drift)
+    if call.has_input("mask"):
+        present = F.pad(call.input("mask").bool(), (1, 0), value=True)
+    call.penalize(weight * (drift * present).sum(1) / present.sum(1))
+
+
 def within_limits(call: Call, logits: Tensor, answers: int) -> Tensor:
     """Class logits, with those that the input ``"allowed"`` rules out put far behind the rest."""
     allowed = torch.zeros_like(logits, dtype=torch.bool)
@@ -188,10 +199,8 @@ class TransformerModule(Shortcuts):
         kept = done.tokens[:, :keep] if call.plain else done.tokens
         if done.weights is not None:
             call.record("attention", done.weights)
-        if self.drift_penalty and self.training and not call.tokens_read:
-            drift = F.mse_loss(kept, call.input("workspace").detach(), reduction="none").mean(-1)
-            present = torch.ones_like(drift) if mask is None else mask[:, :keep]
-            call.penalize(self.drift_penalty * (drift * present).sum(1) / present.sum(1))
+        if self.training and not call.tokens_read:
+            penalize_drift(call, kept, self.drift_penalty)
         return kept
 
     def _instruction(self, call: Call) -> Tensor:

@@ -115,8 +115,16 @@ def clevr_humans(task: str = "") -> TrainConfig:
         clevr_objects(),
         language="clevr-humans",
         library="clevr-humans",
-        steps=8000,
-        validate_every=2000,
+        settings=clevr_objects().settings | {"init_scale": 0.2},
+        steps=2500,
+        batch_size=192,
+        optimizer="soap",
+        learning_rate=4e-3,
+        warmup=0.02,
+        hold=0.3,
+        validate_every=500,
+        validation_size=1000,
+        workers=0,
     )
 
 

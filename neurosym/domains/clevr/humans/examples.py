@@ -16,29 +16,31 @@ from neurosym.language.interpreter import step_values
 from neurosym.support.errors import ExecutionError
 
 _TRIES = 8  # at a template, which some scenes cannot fill at all
+_DRILLS = 0.5
 _LONGEST = 26  # steps, as in CLEVR
 _DULL = 0.3  # so many are kept of the questions with a loose description, or a count of 0
 
 
 @attrs.frozen(kw_only=True)
 class HumansGenerator(ExampleGenerator):
-    """Each of a scene's questions is replaced, with the probability ``people``."""
+    """``people`` is the share of a scene's questions that are not CLEVR's own."""
 
     people: float
 
     def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
         rng = Random(f"people {seed}")
-        for scene, asked in super().scenes(seed):
+        theirs = round(self.people * self.questions_per_scene)
+        usual = self.questions_per_scene - theirs
+        fewer = attrs.evolve(self, questions_per_scene=max(usual, 1))
+        for scene, asked in ExampleGenerator.scenes(fewer, seed):
             writer = QuestionWriter(self.language, rng, scene.objects)
-            yield (
-                scene,
-                [_question(writer, scene) if rng.random() < self.people else q for q in asked],
-            )
+            yield scene, [*asked[:usual], *(_question(writer, scene) for _ in range(theirs))]
 
 
 def _question(writer: QuestionWriter, scene: Scene) -> Question:
     while True:
-        template, truth = writer.template(), writer.rng.random() < 0.5
+        template = writer.drill() if writer.rng.random() < _DRILLS else writer.template()
+        truth = writer.rng.random() < 0.5
         for _ in range(_TRIES):
             try:
                 return _filled(writer, template, truth, scene)

@@ -39,6 +39,9 @@ class QuestionWriter(Writer):
         (kind,) = self.rules["question"].draw(self.rng).program
         return self.rules[kind.removeprefix("$")].draw(self.rng)
 
+    def drill(self) -> Rule:
+        return self.rules["drill"].draw(self.rng)
+
     def question(self, template: Rule) -> tuple[str, Program]:
         text, builder, steps = self.fill(template), self._language.builder(), list[Ref]()
         for operation, words, sources in nested_terms(text.program):
