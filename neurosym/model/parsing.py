@@ -31,6 +31,7 @@ from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 
 _READINGS = 4
+_MISREADING = 0.03  # how much less likely a program is for a sign that it misreads its question
 
 
 @attrs.frozen
@@ -64,7 +65,7 @@ def parse_examples(
     questions = [each.question or "" for each in waiting.values()]
     ranked = each_or_error(partial(rankings, parser, preprocessor.language, _READINGS), questions)
     doubtful = {
-        index: (example, programs)
+        index: (example, [_discounted(each, example, preprocessor) for each in programs])
         for (index, example), result in zip(waiting.items(), ranked, strict=True)
         if isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
     }
@@ -115,6 +116,21 @@ def _checked(result: Ranking | ParsedQuestion, language: Language) -> Ranking | 
     return Ranking(valid, tuple(result.unknown_words))
 
 
+def _signs(program: Program, example: Example, preprocessor: Preprocessor) -> list[str]:
+    """That the program is not what the example asks."""
+    domain, schema = preprocessor.domain, preprocessor.language.schema
+    if not isinstance(domain, InputWarnings):
+        return []
+    return list(domain.question_warnings(example.question or "", program, schema))
+
+
+def _discounted(
+    scored: ScoredProgram, example: Example, preprocessor: Preprocessor
+) -> ScoredProgram:
+    signs = _signs(scored.program, example, preprocessor)
+    return ScoredProgram(scored.program, scored.probability * _MISREADING ** len(signs))
+
+
 def _parsed(
     example: Example,
     ranking: Ranking,
@@ -130,9 +146,7 @@ def _parsed(
         category=example.category or domain.category(program),
     )
     skipped = [f"the parser does not know, and so skipped: {', '.join(unknown)}"] * bool(unknown)
-    signs = []
-    if isinstance(domain, InputWarnings):
-        signs = list(domain.question_warnings(example.question or "", program, schema))
+    signs = _signs(program, example, preprocessor)
     evidence = {
         "question": 1.0,
         "parser": surprisal(sum(each.probability for each in ranking.programs)),

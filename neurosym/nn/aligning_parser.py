@@ -8,6 +8,7 @@ by heart, and reads a phrase alike wherever that stands.
 import difflib
 import functools
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
@@ -258,7 +259,9 @@ class _Gist(nn.Module):
 
 @functools.lru_cache(maxsize=4096)
 def _meant(typed: str, words: tuple[str, ...]) -> str:
-    return next(iter(difflib.get_close_matches(typed, words, 1, _LIKE_A_TYPO)), "")
+    swaps = (typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1))
+    near = difflib.get_close_matches(typed, words, 1, _LIKE_A_TYPO)
+    return next(itertools.chain(filter(words.__contains__, swaps), near), "")
 
 
 def _told(derivation: Derivation, previous: int) -> tuple[int, ...]:

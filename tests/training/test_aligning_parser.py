@@ -55,6 +55,7 @@ def test_it_reads_combinations_and_depths_that_it_never_met(parser):
 def test_a_typing_error_is_read_past_and_a_strange_word_is_named(parser):
     typo, strange = parser.parse(["count every cylnder", "count every cube please"])
     assert typo == (CLEVR.parse("count(filter_shape[cylinder](scene()))"), ())
+    assert parser.parse(["conut every cylinder"]) == [typo]
     assert strange.unknown_words == ("please",)
 
 

@@ -48,12 +48,14 @@ class _Phrase:
     def filled(self, template: str, noun: str = "") -> str:
         step = self.step
         first, last = (str(step.arguments[i]) if step.arguments else "" for i in (0, -1))
+        kind = "whole appearance" if first == "all" else first.replace("_", " and ")
         return template.format(
             *(attrs.evolve(self, step=self.program.steps[each.step]) for each in step.inputs),
             noun=noun,
             attribute=step.operation.partition("_")[2],
             argument=last,
-            kind="whole appearance" if first == "all" else first.replace("_", " and "),
+            kind=kind,
+            kinds=f"pairs of {kind}" if "_" in first else f"{kind}s",
         )
 
 

@@ -1,7 +1,7 @@
 """Signs that a CLEVR question was misread, or that an image lacks what one may ask about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from PIL import Image
@@ -32,22 +32,32 @@ _BEYOND = {
 _ASKING = {"what", "how", "which", "or"}
 
 
-def question_warnings(question: str, program: Program, schema: Schema) -> Iterator[str]:
+def question_warnings(
+    question: str, program: Program, schema: Schema, synonyms: Mapping[str, Sequence[str]] = {}
+) -> Iterator[str]:
     """A parser writes some program for any sentence, so these are worth a look."""
     words = split_words(question)
     found = {what: re.search(pattern, " ".join(words)) for what, pattern in _BEYOND.items()}
     answers = schema.types[program.result_type].values or ["yes"]
-    values = {value for own in (*ATTRIBUTES.values(), DIRECTIONS) for value in own}
-    values -= {argument for step in program.steps for argument in step.arguments}
-    values -= {*answers} if "or" in words else set()  # "is it red or blue?" asks for its colour
+    used = {str(argument) for step in program.steps for argument in step.arguments}
+    used |= {*answers} if "or" in words else set()  # "is it red or blue?" asks for its colour
     if beyond := [what.format(match[0]) for what, match in found.items() if match]:
         yield f"the model cannot speak of {' or '.join(beyond)}, so this answers another question"
-    elif lost := [word for word in words if {word, word.removesuffix("s")} & values]:
+    elif lost := _left_out(" ".join(words), used, synonyms):
         yield f"{_MISREAD} leaves out {', '.join(dict.fromkeys(lost))}"
     elif len(program) > 2 * len(words) + 2:
         yield f"{_MISREAD} is far longer than it"
     elif _YES_OR_NO & set(words[:1]) and not _ASKING & set(words) and "yes" not in answers:
         yield f"{_MISREAD} does not answer yes or no"
+
+
+def _left_out(text: str, used: set[str], synonyms: Mapping[str, Sequence[str]]) -> list[str]:
+    """The words for an attribute or a direction, of which the program has no meaning."""
+    values = (value for own in (*ATTRIBUTES.values(), DIRECTIONS) for value in own)
+    names = {value: {value, *synonyms.get(value, ())} for value in values}
+    longest_first = sorted(set[str]().union(*names.values()), key=len, reverse=True)
+    said = re.findall(rf"\b({'|'.join(longest_first)})s?\b", text)
+    return [word for word in said if not any(word in names.get(value, ()) for value in used)]
 
 
 def image_warnings(image: Image.Image) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """People's questions about CLEVR's images, as a `Domain`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import attrs
@@ -10,9 +10,11 @@ from neurosym.domains.clevr.domain import Clevr
 from neurosym.domains.clevr.examples import ExampleGenerator
 from neurosym.domains.clevr.humans.examples import HumansGenerator
 from neurosym.domains.clevr.humans.semantics import GUESSES, SEMANTICS
-from neurosym.domains.clevr.humans.wording import QuestionWriter
+from neurosym.domains.clevr.humans.wording import QuestionWriter, synonyms
+from neurosym.domains.clevr.warnings import question_warnings
 from neurosym.language.language import Language
 from neurosym.language.program import Program
+from neurosym.language.signatures import Schema
 from neurosym.support.errors import NeurosymError
 
 
@@ -40,6 +42,9 @@ class ClevrHumans(Clevr):
         if not 0 <= people <= 1:
             raise NeurosymError(f"people must be from 0 to 1, found {people}")
         self._people = people
+
+    def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
+        return question_warnings(question, program, schema, synonyms())
 
     def worded_questions(
         self, language: Language, programs: Sequence[Program], seed: int, count: int

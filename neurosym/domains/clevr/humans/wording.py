@@ -87,6 +87,11 @@ class QuestionWriter(Writer):
         return self.rng.choice(_tables().words[value])
 
 
+def synonyms() -> Mapping[str, Sequence[str]]:
+    """What people call each value of an attribute."""
+    return _tables().words
+
+
 @functools.cache
 def _tables() -> _Tables:
     data = dict(read_toml(data_folder("programs") / "clevr" / "humans-wording.toml"))
