@@ -44,7 +44,7 @@ class PairwiseModule(nn.Module):
         tokens = self.join(torch.cat(parts, -1))
         present = call.input("mask") if call.has_input("mask") else torch.ones_like(start[:, 1:, 0])
         for each in self.rounds:
-            tokens = tokens + each(tokens, present.to(tokens.dtype))
+            tokens = tokens + each(tokens, instruction, present.to(tokens.dtype))
         workspace: Tensor = start + self.result(tokens)
         if self.training:
             penalize_drift(call, workspace, self._drift_penalty)
@@ -52,18 +52,27 @@ class PairwiseModule(nn.Module):
 
 
 class _Round(nn.Module):
-    """The head token gets messages too, but sends none."""
+    """The head token gets messages too, but sends none.
+
+    Half of a message's input is how far apart the two tokens are, in features that the instruction
+    weights. Without that, "the same colour" and "the same shape" take very long to tell apart.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.ends, self.message = nn.Linear(width, 2 * width), nn.Linear(width, width)
+        half = (width + 1) // 2
+        self.ends, self.gate = nn.Linear(width, 3 * half), nn.Linear(width, 3 * half)
+        self.gate.weight.data *= 0.3
+        self.message = nn.Linear(2 * half, width)
         self.update = nn.Sequential(
             nn.Linear(3 * width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
 
-    def forward(self, tokens: Tensor, present: Tensor) -> Tensor:
-        receivers, senders = self.ends(tokens).chunk(2, -1)
+    def forward(self, tokens: Tensor, instruction: Tensor, present: Tensor) -> Tensor:
+        ends = self.ends(tokens) * (1 + self.gate(instruction)[:, None])
+        receivers, senders, compared = ends.chunk(3, -1)
         pairs = F.relu(receivers[:, :, None] + senders[:, None, 1:])
-        messages = F.relu(self.message(pairs)) * present[:, None, :, None]
+        gaps = (compared[:, :, None] - compared[:, None, 1:]).abs()
+        messages = F.relu(self.message(torch.cat([pairs, gaps], -1))) * present[:, None, :, None]
         added: Tensor = self.update(torch.cat([tokens, messages.sum(2) / 2, messages.amax(2)], -1))
         return added

@@ -68,3 +68,10 @@ def test_a_domain_that_implies_nothing_refuses_the_setting(tiny_config, dataset,
     config = tiny_config.updated(files | {"supervision_settings": {"implied": 0.5}})
     with pytest.raises(ns.NeurosymError, match="imply no others"):
         ns.train(config, tmp_path)
+
+
+def test_an_implied_question_has_words_for_a_model_that_reads_those():
+    program = GQA.parse("select(table); relate_inv_name([0], on, mug); query([1], color)")
+    example = ns.Example(id="0", program=program, answer="red", question="What colour?")
+    found = ns.Registries().domains["gqa"]().implied_examples(GQA, example)
+    assert "What color is the mug on the table?" in [each.question for each in found]

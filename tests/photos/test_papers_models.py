@@ -49,6 +49,13 @@ def model(request, config, tmp_path_factory):
     return ns.load(run, device="cpu")
 
 
+def test_a_model_that_reads_words_learns_from_implied_questions_too(config, tmp_path):
+    changes = {"text": "question", "supervision_settings": {"implied": 0.9}}
+    model = ns.train(config.updated(ROWS["transformer-pr"] | changes), tmp_path / "run")
+    examples = model.read(config.questions, features=config.features)
+    assert not model.evaluate(examples).errors
+
+
 @pytest.mark.parametrize(
     ("program", "allowed"),
     [

@@ -135,8 +135,8 @@ class Gqa(Domain):
     def implied_examples(self, language: Language, example: Example) -> Iterator[Example]:
         if example.program and example.answer:
             given = example.question or "", example.program, example.answer
-            for program, answer in implied_questions(language, *given):
-                yield attrs.evolve(example, question=None, program=program, answer=answer)
+            for text, program, answer in implied_questions(language, *given):
+                yield attrs.evolve(example, question=text, program=program, answer=answer)
 
     def observed_scene(self, observer: Observer) -> SceneGraph:
         return observed_scene(observer)

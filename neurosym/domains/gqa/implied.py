@@ -15,6 +15,20 @@ from neurosym.language.language import Language
 from neurosym.language.program import Program, Ref
 
 _CONVERSES = {"relate": "relate_inv", "relate_inv": "relate"}
+_ENGLISH = {
+    "select": "the {0}",
+    "filter": "{objects} that is {0}",
+    "filter_not": "{objects} that is not {0}",
+    "filter_h": "{objects} on the {0}",
+    "filter_v": "{objects} at the {0}",
+    "relate": "the thing that {objects} is {0}",
+    "relate_inv": "the thing {0} {objects}",
+    "relate_name": "the {1} that {objects} is {0}",
+    "relate_inv_name": "the {1} {0} {objects}",
+    "relate_attr": "the {1} that has the same {0} as {objects}",
+    "query": "What {0} is {objects}?",
+    "query_n": "What is {objects}?",
+}
 _AS_RELATE = {"verify_rel": "relate_name", "verify_rel_inv": "relate_inv_name"}
 
 
@@ -33,20 +47,24 @@ class _Tree(NamedTuple):
         inputs = [each.add_to(builder) for each in self.inputs]
         return builder.call(self.operation, *inputs, arguments=self.arguments)
 
+    def in_english(self) -> str:
+        objects = "".join(each.in_english() for each in self.inputs)
+        return _ENGLISH.get(self.operation, "{objects}").format(*self.arguments, objects=objects)
+
     def then(self, operation: str, *arguments: str) -> "_Tree":
         return _Tree(operation, arguments, (self,))
 
 
 def implied_questions(
     language: Language, question: str, program: Program, answer: str
-) -> Iterator[tuple[Program, str]]:
-    """``question`` tells whether a name is plural."""
+) -> Iterator[tuple[str, Program, str]]:
+    """Texts, programs and answers. ``question`` tells whether a name is plural."""
     for found in _found(_Tree.of(program), answer):
         for tree, word in _asked_of(found):
             if tree.operation == "query_n" and not (word := _as_said(word, f"{question} {answer}")):
                 continue
             tree.add_to(builder := language.builder())
-            yield builder.build(), word
+            yield tree.in_english(), builder.build(), word
 
 
 def _found(tree: _Tree, answer: str | None) -> Iterator[_Tree]:
