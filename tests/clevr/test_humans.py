@@ -118,6 +118,14 @@ def test_generated_questions_use_every_operation_and_can_be_put_in_other_words()
     assert all(DOMAIN.paraphrase(each.program).endswith("?") for each in examples)
 
 
+def test_worded_questions_have_their_filters_in_clevrs_order():
+    order = [f"filter_{name}" for name in ("size", "color", "material", "shape")]
+    for each in DOMAIN.worded_questions(HUMANS, [], 0, 300):
+        steps = each.program.steps
+        pairs = [(steps[s.inputs[0].step].operation, s.operation) for s in steps if s.inputs]
+        assert all(order.index(a) <= order.index(b) for a, b in pairs if {a, b} <= {*order})
+
+
 @pytest.mark.parametrize(
     ("program", "english"),
     [

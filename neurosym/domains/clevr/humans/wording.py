@@ -8,6 +8,7 @@ from typing import NamedTuple
 from neurosym.data.terms import nested_terms
 from neurosym.data.wording import Phrase, Rule, Rules, Writer, as_typed, read_rules
 from neurosym.domains.clevr.scene import ATTRIBUTES, SceneObject
+from neurosym.language.builder import ProgramBuilder
 from neurosym.language.language import Language
 from neurosym.language.program import Program, Ref
 from neurosym.support.conversion import convert
@@ -24,6 +25,19 @@ class _Tables(NamedTuple):
     words: Mapping[str, Sequence[str]]
     variants: Mapping[str, Sequence[str]]
     rules: Rules
+
+
+class _Filtered(NamedTuple):
+    """Filters always come in CLEVR's order, since a parser learns ill from two ways to say it."""
+
+    step: Ref
+    values: tuple[str, ...] = ()
+
+    def add_to(self, builder: ProgramBuilder) -> Ref:
+        step = self.step
+        for value in filter(self.values.__contains__, _ATTRIBUTE_OF):
+            step = builder.call(f"filter_{_ATTRIBUTE_OF[value]}", step, arguments=[value])
+        return step
 
 
 class QuestionWriter(Writer):
@@ -43,18 +57,16 @@ class QuestionWriter(Writer):
         return self.rules["drill"].draw(self.rng)
 
     def question(self, template: Rule) -> tuple[str, Program]:
-        text, builder, steps = self.fill(template), self._language.builder(), list[Ref]()
+        text, builder, terms = self.fill(template), self._language.builder(), list[_Filtered]()
         for operation, words, sources in nested_terms(text.program):
-            inputs = [steps[each] for each in sources]
             if operation == "fit":
-                (step,) = inputs
-                for value in words:
-                    step = builder.call(f"filter_{_ATTRIBUTE_OF[value]}", step, arguments=[value])
-            elif operation in ("query", "same", "equal"):
-                step = builder.call(f"{operation}_{words[0]}", *inputs)
-            else:
-                step = builder.call(operation, *inputs, arguments=words)
-            steps.append(step)
+                step, values = terms[sources[0]]
+                terms.append(_Filtered(step, (*values, *words)))
+                continue
+            inputs = [terms[each].add_to(builder) for each in sources]
+            if operation in ("query", "same", "equal"):
+                operation, words = f"{operation}_{words[0]}", ()
+            terms.append(_Filtered(builder.call(operation, *inputs, arguments=words)))
         return as_typed(text.text, _tables().variants, self.rng), builder.build()
 
     def word(self, slot: str) -> Phrase:
