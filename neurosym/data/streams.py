@@ -54,6 +54,18 @@ class Mixed:
         return [example for row in rows for example in row][:size]
 
 
+@attrs.frozen
+class Staged:
+    """A `Stream` that is one stream for its first ``steps``, and then another."""
+
+    first: Stream
+    steps: int
+    then: Stream
+
+    def __call__(self, step: int, size: int) -> Sequence[Example]:
+        return (self.first if step < self.steps else self.then)(step, size)
+
+
 def shuffled_place(turn: int, count: int, seed: int) -> int:
     """Which of ``count`` things has this turn, if each pass over them has a new order."""
     epoch, at = divmod(turn, count)

@@ -19,10 +19,11 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from neurosym.language.english import singular
 from neurosym.language.language import Language
 from neurosym.language.parsers import ParsedQuestion, Ranking, ScoredProgram, split_words
 from neurosym.language.program import Program
-from neurosym.nn.derivation import START, Choices, Derivation, top_down
+from neurosym.nn.derivation import START, Choices, Derivation, Symbol, top_down
 from neurosym.nn.loss import LossOutput
 from neurosym.nn.typed_decoder import question_words
 from neurosym.support.bounds import require_positive, require_within
@@ -36,6 +37,7 @@ _FIRST_COSTS = -2.0, -6.0  # of a jump ahead and of one back, for every four wor
 _NEVER = -1e4
 _LIKE_A_TYPO = 0.8
 _FAINT = 0.1
+_NAMING = 6.0  # the first bonus, in logits, for a symbol at a word that names it
 _BEAM = 4
 _HOPELESS = 4.0  # with the beam's size: how far behind, in log-probability, a derivation is dropped
 _AT_ONCE = 16  # questions of about one length, in training
@@ -103,6 +105,8 @@ class AligningParser(nn.Module):
         self.roles, self.turn = nn.Linear(width, 3 * width), nn.Linear(width, 2 * width)
         self.aim = nn.Linear(width, width + 2 * _REACH + 3)
         self.choose = nn.Linear(width, symbols)
+        self.register_buffer("names", _names(words, choices), persistent=False)
+        self.naming = nn.Parameter(torch.full((symbols,), _NAMING))
         with torch.no_grad():  # it starts by reading on, and seldom far
             self.aim.weight.mul_(0.1)
             self.aim.bias[-2:] = torch.tensor(_FIRST_COSTS)
@@ -187,20 +191,21 @@ class AligningParser(nn.Module):
         return grown
 
     def _read(self, words: Tensor) -> Tensor:
-        """Three vectors for each place: to leave it, to arrive at it, and to say its symbol."""
+        """For each place, vectors to leave it, arrive at it and say its symbol; and a bias."""
         states: Tensor = self.words(words)
         for layer in self.read:
             states = states + layer(self.drop(states), words != 0)
-        roles: Tensor = self.roles(F.layer_norm(states, states.shape[-1:]))
-        return roles
+        roles = self.roles(F.layer_norm(states, states.shape[-1:]))
+        return torch.cat([roles, (self.naming * self.get_buffer("names")[words]).to(roles)], -1)
 
     def _step(self, states: Tensor, present: Tensor, told: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities: ``(batch, from, to)`` of a jump, and ``(batch, place, symbol)``."""
         embedded = sum(table(each) for table, each in zip(self.told, told.unbind(1), strict=True))
         for_jump, for_symbol = self.turn(self.drop(embedded / 2))[:, None].chunk(2, -1)
-        leave, arrive, say = states.chunk(3, -1)
+        width = for_jump.shape[-1]
+        leave, arrive, say, named = states.tensor_split([width, 2 * width, 3 * width], -1)
         aims = self.aim(F.gelu(leave + for_jump))
-        width, places = leave.shape[-1], torch.arange(states.shape[1], device=states.device)
+        places = torch.arange(states.shape[1], device=states.device)
         sought, by_offset, costs = aims.split([width, 2 * _REACH + 1, 2], -1)
         offsets = places - places[:, None]
         near = (offsets.clamp(-_REACH, _REACH) + _REACH).expand(len(states), -1, -1)
@@ -208,7 +213,7 @@ class AligningParser(nn.Module):
         jumps = sought @ arrive.mT / width**0.5 + by_offset.gather(2, near)
         # The first symbol may be anywhere. Jumps that were learned for it would settle too soon.
         jumps = (jumps + lengths / 4) * (told[:, 0, None, None] != START.hole)
-        symbols = self.choose(F.gelu(say + for_symbol))
+        symbols = self.choose(F.gelu(say + for_symbol)) + named
         symbols = symbols.where(self.allowed[told[:, 0], None], _NEVER).float()
         clarity = symbols.logsumexp(-1)  # a place that has something to say draws the jump
         jumps = (jumps + clarity[:, None]).where(present[:, None], _NEVER)
@@ -255,6 +260,20 @@ class _Gist(nn.Module):
         seen = ahead.cummax(1).values, back.flip(1).cummax(1).values.flip(1)
         added: Tensor = self.mix(torch.cat(seen, -1))
         return added
+
+
+def _names(words: Sequence[str], choices: Choices) -> Tensor:
+    """``(word, symbol)``. "Red" names ``red`` and ``filter_color``; "less" names ``less_than``."""
+    schema, spelt = choices.schema, ["" for _ in range(_FIRST_WORD)] + list(map(singular, words))
+
+    def names(symbol: Symbol) -> set[str]:
+        if symbol.role == "argument" or not symbol.name:
+            return {symbol.name} - {""}
+        types = schema.operations[symbol.name].arguments
+        values = {value for name in types for value in schema.types[name].values}
+        return values or set(symbol.name.split("_"))
+
+    return torch.tensor([[word in own for word in spelt] for own in map(names, choices.symbols)]).T
 
 
 @functools.lru_cache(maxsize=4096)

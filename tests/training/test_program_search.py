@@ -46,7 +46,7 @@ def train(cli, tiny_run, tmp_path):
 
 
 def test_it_learns_words_that_no_program_came_with(train, clevr, tmp_path):
-    train(f"{SETTINGS} --steps 60 --batch-size 8")
+    train(f"{SETTINGS} --supervision-settings pretraining=10 --steps 60 --batch-size 8")
     parsed = ns.load(tmp_path / "run").parser.parse([f"count {w} things" for w in COLORS.values()])
     assert [each.program for each in parsed] == [
         clevr.parse(f"count(filter_color[{color}](scene()))") for color in COLORS

@@ -102,9 +102,11 @@ def clevr_parser_from_answers(task: str = "") -> TrainConfig:
     return attrs.evolve(
         clevr_parser(),
         supervision="program-search",
-        parser_settings={"kind": "aligning"},
-        steps=1000,
-        learning_rate=5e-3,
+        supervision_settings={"pretraining": 100},
+        parser_settings={"kind": "aligning", "width": 48},
+        steps=800,
+        learning_rate=1e-2,
+        hold=0.4,
         validation_size=300,
     )
 

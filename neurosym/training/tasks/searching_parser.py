@@ -6,7 +6,8 @@ rank will do, with its ordinary loss.
 """
 
 import hashlib
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import cast
 
@@ -18,6 +19,7 @@ from neurosym.data.answers import spell
 from neurosym.data.batching import Batch, Preprocess, Row, stacked
 from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
+from neurosym.data.streams import Mixed, Shuffled, Staged, Stream
 from neurosym.language.parsers import Ranking, RankingParser, ScoredProgram
 from neurosym.language.program import Program
 from neurosym.model.model import Model
@@ -25,10 +27,14 @@ from neurosym.model.parsing import rankings
 from neurosym.model.readings import weighed_readings
 from neurosym.nn.loss import LossOutput
 from neurosym.nn.trainable_parser import TrainableParser
-from neurosym.support.bounds import require_positive
+from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError
 from neurosym.training.tasks.parser import ParserTask
+from neurosym.training.tasks.program_contents import ProgramContents
+
+_STRICTNESS = 4.0  # the log-probability that a program loses for each unit of misfit
+_LEEWAY = 1.0  # more misfit than is usual, as from a word that no given program came with
 
 
 class SearchingParserTask(ParserTask):
@@ -37,6 +43,7 @@ class SearchingParserTask(ParserTask):
     Its accuracy in the log is the share of questions for which it had or found a program.
 
     Args:
+        pretraining: For so many first steps, there are only the questions that have programs.
         beam: How many programs to try for each question.
         executor: What runs them.
         more_questions: As for the task ``programs``; so are ``labels``, ``worded`` and
@@ -49,6 +56,7 @@ class SearchingParserTask(ParserTask):
     def __init__(
         self,
         *,
+        pretraining: int = 0,
         beam: int = 8,
         executor: str = "symbolic",
         more_questions: str = "",
@@ -60,17 +68,22 @@ class SearchingParserTask(ParserTask):
             more_questions=more_questions, labels=labels, worded=worded, word_count=word_count
         )
         require_positive(beam=beam)
+        require_within("pretraining", pretraining, 0)
+        self._pretraining = pretraining
         self._beam, self._executor, self._examples = beam, executor, dict[int, Example]()
 
-    def sources(
-        self, model: Model, examples: Sequence[Example], seed: int
-    ) -> list[Sequence[Example]]:
+    def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
         if not isinstance(model.parser, RankingParser):
             raise NeurosymError("this parser cannot rank; try --parser-settings kind=aligning")
-        own, *others = super().sources(model, examples, seed)
-        self._examples = {_key(each): each for source in (own, *others) for each in source}
-        given, bare = ([e for e in own if bool(e.program) is has] for has in (True, False))
-        return [each for each in (given, bare, *others) if each]
+        sources = self.sources(model, examples, seed)
+        self._examples = {_key(each): each for source in sources for each in source}
+        pairs = [(e.question or "", e.program) for e in self._examples.values() if e.program]
+        if not pairs:
+            raise NeurosymError("the search needs some questions with programs to start from")
+        self._contents = ProgramContents(pairs)
+        given = [Shuffled(own, seed) for s in sources if (own := [e for e in s if e.program])]
+        bare = [Shuffled(own, seed) for s in sources if (own := [e for e in s if not e.program])]
+        return Staged(Mixed(given), self._pretraining, Mixed([*given, *bare]))
 
     def preprocessor(self, model: Model) -> Preprocess:
         return partial(_named, super().preprocessor(model))
@@ -101,9 +114,7 @@ class SearchingParserTask(ParserTask):
         rank = partial(rankings, model.eval().parser, model.language, self._beam)
         ranked = each_or_error(rank, [each.question or "" for each in examples])
         typed = [
-            [p for p in own.programs if p.probability and _may_give(model, p.program, each.answer)]
-            if isinstance(own, Ranking)
-            else []
+            list(self._fitting(model, each, own)) if isinstance(own, Ranking) else []
             for each, own in zip(examples, ranked, strict=True)
         ]
         shown = [i for i, e in enumerate(examples) if e.image or e.features or e.scene is not None]
@@ -113,6 +124,15 @@ class SearchingParserTask(ParserTask):
             right = (e for e in readings if e.answer == spell(examples[index].answer, [e.answer]))
             typed[index] = [ScoredProgram(each.program, each.probability) for each in right]
         return typed
+
+    def _fitting(self, model: Model, example: Example, ranking: Ranking) -> Iterator[ScoredProgram]:
+        """Those that suit its answer's type and its words, weighted by how well."""
+        for program, probability in ranking.programs:
+            misfit = self._contents.misfit(example.question or "", program)
+            weight = probability * math.exp(-_STRICTNESS * misfit)
+            usual = misfit <= self._contents.usual_misfit + _LEEWAY
+            if weight and usual and _may_give(model, program, example.answer):
+                yield ScoredProgram(program, weight)
 
 
 def _may_give(model: Model, program: Program, answer: str | None) -> bool:
