@@ -131,7 +131,7 @@ def clevr_humans(task: str = "") -> TrainConfig:
 
 
 def clevr_humans_parser(task: str = "") -> TrainConfig:
-    """The shipped model's parser: CLEVR's questions, people's, and those of our own wording."""
+    """A parser for ``clevr-humans``: CLEVR's questions, people's, and those of our own wording."""
     return attrs.evolve(
         clevr_parser(),
         parser_settings={"kind": "aligning", "width": 96, "gist": True},
