@@ -24,7 +24,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
     r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/|GQA)|"
-    r"model gqa|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
+    r"(model|predict) gqa|staged/|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
 )
 
 
