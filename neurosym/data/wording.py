@@ -22,7 +22,7 @@ _CHOICE = re.compile(r"\(([^()]*)\)")
 T = TypeVar("T")
 
 
-class Weighted(Generic[T]):
+class WeightedChoice(Generic[T]):
     """Items to draw from, each as often as its weight says."""
 
     def __init__(self, weights: Iterable[tuple[T, float]]) -> None:
@@ -41,7 +41,7 @@ class Rule(NamedTuple):
     program: tuple[str, ...]
 
 
-Rules: TypeAlias = Mapping[str, Weighted[Rule]]
+Rules: TypeAlias = Mapping[str, WeightedChoice[Rule]]
 
 
 @attrs.frozen
@@ -96,7 +96,7 @@ class _Slots(dict[str, Phrase]):
 
 
 def read_rules(tables: Mapping[str, Mapping[str, str]]) -> Rules:
-    return {slot: Weighted(_rules(table)) for slot, table in tables.items()}
+    return {slot: WeightedChoice(_rules(table)) for slot, table in tables.items()}
 
 
 def as_typed(text: str, variants: Mapping[str, Sequence[str]], rng: Random) -> str:

@@ -67,10 +67,10 @@ def parse_examples(
     doubtful = {
         index: (example, [_discounted(each, example, preprocessor) for each in programs])
         for (index, example), result in zip(waiting.items(), ranked, strict=True)
-        if isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
+        if run and isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
     }
     tried = weighed_readings(list(doubtful.values()), run) if run else []
-    readings = dict(zip(doubtful, map(best_first, tried), strict=False))
+    readings = dict(zip(doubtful, map(best_first, tried), strict=True))
     for (index, example), result in zip(waiting.items(), ranked, strict=True):
         if isinstance(result, RecordError):
             result.places.insert(0, example.place)
@@ -88,16 +88,15 @@ def rankings(
         raise RecordError("it has no program, and the model has no question parser")
     if not all(question.strip() for question in questions):
         raise RecordError("the question is empty")
-    ranks = isinstance(parser, RankingParser)
-    results: Sequence[Ranking | ParsedQuestion] = (
-        parser.rank(questions, count)
-        if isinstance(parser, RankingParser)
-        else parser.parse(questions)
-    )
+    results: Sequence[Ranking | ParsedQuestion]
+    wanted: type[Ranking | ParsedQuestion]
+    if isinstance(parser, RankingParser):
+        results, wanted = parser.rank(questions, count), Ranking
+    else:
+        results, wanted = parser.parse(questions), ParsedQuestion
     if len(results) != len(questions):
         asked = plural(len(questions), "question")
         raise NeurosymError(f"the parser gave {len(results)} results for {asked}")
-    wanted = Ranking if ranks else ParsedQuestion
     if not all(isinstance(each, wanted) for each in results):
         raise NeurosymError(f"a parser must give {wanted.__name__}s, but it gave {brief(results)}")
     return [_checked(each, language) for each in results]

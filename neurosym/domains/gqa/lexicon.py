@@ -7,7 +7,7 @@ from random import Random
 
 import attrs
 
-from neurosym.data.wording import Phrase, Weighted
+from neurosym.data.wording import Phrase, WeightedChoice
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
 from neurosym.domains.gqa.wording_rules import wording_rules
@@ -60,9 +60,9 @@ class Lexicon:
         counts["Attribute"].update(set[str]().union(*known.kinds.values()))
         counts["Relation"].update(rules.words["relation"])
 
-        def pool(type_name: str, words: Iterable[str]) -> Weighted[str]:
+        def pool(type_name: str, words: Iterable[str]) -> WeightedChoice[str]:
             usable = sorted(set(words).difference(rules.exceptions["unused"]))
-            return Weighted((word, counts[type_name][word] or 1) for word in usable)
+            return WeightedChoice((word, counts[type_name][word] or 1) for word in usable)
 
         actions = (each for each in counts["Relation"] if each.split()[0] in rules.verbs)
         self._pools = {
