@@ -132,6 +132,10 @@ def test_worded_questions_have_their_filters_in_clevrs_order():
         (f"count(filter_color[red]({CUBES}))", "How many red cubes are there?"),
         (f"query_color(unique(extreme[large]({BALLS})))", "What color is the largest sphere?"),
         (f"all_in({BALLS}, {BLUE})", "Are all the spheres among the blue things?"),
+        (
+            f"query_size(unique(between(scene(), union({CUBES}, {BALLS}))))",
+            "What size is the thing between the cubes and the spheres?",
+        ),
     ],
 )
 def test_a_program_is_told_in_plain_english(program, english):
@@ -159,3 +163,17 @@ def test_a_parser_learns_from_texts_whose_programs_are_in_another_file(clevr, tm
 def test_a_bad_label_is_named(tmp_path):
     with pytest.raises(ns.NeurosymError, match=r"labels\.jsonl, label 0: .*cuont"):
         parser_stream(tmp_path, '{"program": "cuont(scene())", "questions": []}')
+
+
+def test_the_presets_train_a_network_and_then_a_parser_for_it(cli, tiny_flags, tmp_path):
+    (tmp_path / "q.json").write_text(
+        json.dumps([{"question": "any?", "program": "exist(scene())"}])
+    )
+    cli("train", "clevr-humans", *tiny_flags, "--out", tmp_path / "tmn")
+    cli(
+        *["train", "clevr-humans-parser", "--init-from", tmp_path / "tmn", "--steps", 2],
+        *["--questions", tmp_path / "q.json", "--supervision-settings", "worded=200"],
+        *["--parser-settings", "width=8", "--out", tmp_path / "whole"],
+    )
+    (parsed,) = ns.load(tmp_path / "whole").parser.parse(["Is the largest ball shiny?"])
+    assert (parsed.program.steps[0].operation, parsed.unknown_words) == ("scene", ())

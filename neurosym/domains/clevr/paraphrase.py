@@ -33,7 +33,7 @@ class _Phrase:
 
     def __format__(self, form: str) -> str:
         if form == "the":
-            return f"the {self:many}"
+            return self.filled(_template("the", self.step)) or f"the {self:many}"
         plural = {"one": False, "many": True}.get(form, self.plural)
         base, filters = self.step, list[Step]()
         while base.operation in _FILTERS:
