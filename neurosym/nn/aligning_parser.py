@@ -2,16 +2,15 @@
 
 It is a hidden Markov model over those places (Wu and Cotterell 2019). It sees a few words around a
 place, and remembers only the last place and symbol. So it cannot learn a whole question's pattern
-by heart, and reads a phrase alike wherever that stands.
+by heart, and reads a phrase alike wherever that stands. Nor can it tell what it has read already,
+so each finished program is checked against the question's words as a whole.
 """
 
 import difflib
 import functools
-import heapq
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -19,41 +18,27 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from neurosym.language.english import singular
 from neurosym.language.language import Language
 from neurosym.language.parsers import ParsedQuestion, Ranking, ScoredProgram, split_words
 from neurosym.language.program import Program
-from neurosym.nn.derivation import START, Choices, Derivation, Symbol, top_down
+from neurosym.nn.aligned_search import Hypothesis, beam_search
+from neurosym.nn.derivation import START, Choices, Derivation, top_down
 from neurosym.nn.loss import LossOutput
+from neurosym.nn.program_contents import Pair, ProgramContents
 from neurosym.nn.typed_decoder import question_words
 from neurosym.support.bounds import require_positive, require_within
+from neurosym.support.chunks import chunks
 from neurosym.support.errors import NeurosymError, RecordError
-
-T = TypeVar("T")
 
 _UNKNOWN, _EDGE, _FIRST_WORD = 1, 2, 3
 _REACH = 12  # jumps of more words than this look alike, but for a cost by length
 _FIRST_COSTS = -2.0, -6.0  # of a jump ahead and of one back, for every four words
 _NEVER = -1e4
 _LIKE_A_TYPO = 0.8
-_FAINT = 0.1
-_NAMING = 6.0  # the first bonus, in logits, for a symbol at a word that names it
-_BEAM = 4
-_HOPELESS = 4.0  # with the beam's size: how far behind, in log-probability, a derivation is dropped
-_AT_ONCE = 16  # questions of about one length, in training
-
-
-class _Hypothesis(NamedTuple):
-    """``places`` has the log-probability of its symbols and of each place that the last is at."""
-
-    score: float
-    question: int
-    derivation: Derivation
-    previous: int
-    places: Tensor
-
-    def scored(self) -> ScoredProgram:
-        return ScoredProgram(self.derivation.program(), math.exp(self.score))
+_NAMING = 4.0  # the first bonus, in logits, for a symbol at a word that stands for it
+_BEAM, _WIDE_BEAM = 4, 32
+_DOUBTFUL = -4.0  # the score below which a program may be worse than one that the beam has dropped
+_AT_ONCE = 16  # questions of about one length
 
 
 class AligningParser(nn.Module):
@@ -64,8 +49,8 @@ class AligningParser(nn.Module):
         arguments: The arguments that it can write where a type leaves them open.
         results: The types that its programs may end in, besides those that are read as a class.
         window: How many words it sees on each side of a place.
-        gist: Let each place also see a summary of the whole question. People's looser sentences
-            need it, though it lets the parser learn patterns by heart.
+        gist: Let it also see a summary of the whole question, and more of the program so far.
+            People's looser sentences need that, though it lets the parser learn patterns by heart.
         word_noise: The share of words that training hides, to learn to read past unknown ones.
     """
 
@@ -90,34 +75,37 @@ class AligningParser(nn.Module):
         require_within("word_noise", word_noise, 0, 1)
         self.choices = choices = Choices(language.schema, arguments, results)
         self._word_ids = {word: index for index, word in enumerate(words, _FIRST_WORD)}
-        self._words, self._noise = words, word_noise
+        self._words, self._noise, self._gist = words, word_noise, gist
         self.register_buffer("allowed", torch.tensor(choices.allowed_table()), persistent=False)
 
-        # A word starts out like an unknown one, so that it is read with doubt until it is learned.
         self.words = nn.Embedding(_FIRST_WORD + len(words), width, padding_idx=_UNKNOWN)
-        self.words.weight.data *= _FAINT
         self.drop = nn.Dropout(dropout)
         self.read = nn.ModuleList(_Neighbours(width) for _ in range(window))
         if gist:
             self.read.insert(window // 2, _Gist(width))
         holes, symbols = len(choices.holes), len(choices.symbols)
-        self.told = nn.ModuleList(nn.Embedding(n, width) for n in (holes, symbols, symbols, holes))
+        told = (holes, symbols, symbols, holes) if gist else (holes, symbols)
+        self.told = nn.ModuleList(nn.Embedding(size, width) for size in told)
         self.roles, self.turn = nn.Linear(width, 3 * width), nn.Linear(width, 2 * width)
         self.aim = nn.Linear(width, width + 2 * _REACH + 3)
         self.choose = nn.Linear(width, symbols)
-        self.register_buffer("names", _names(words, choices), persistent=False)
-        self.naming = nn.Parameter(torch.full((symbols,), _NAMING))
+        self.contents = ProgramContents(_FIRST_WORD + len(words), symbols)
+        self.naming = nn.Parameter(torch.ones(symbols))
         with torch.no_grad():  # it starts by reading on, and seldom far
             self.aim.weight.mul_(0.1)
             self.aim.bias[-2:] = torch.tensor(_FIRST_COSTS)
 
     def encode(self, question: str, program: Program) -> dict[str, NDArray[np.int64]]:
-        """A turn is what `_told` gives, and then the choice that was made."""
-        derivation, turns, previous = Derivation(self.choices), [], 0
-        for _, choice in self.choices.of(top_down(program)):
-            turns.append((*_told(derivation, previous), choice))
-            derivation.choose(previous := choice)
+        """A turn is what the parser is told, and then the choice that was made."""
+        derivation, turns = Derivation(self.choices), []
+        made = [choice for _, choice in self.choices.of(top_down(program))]
+        for index, choice in enumerate(made):
+            turns.append((*self._told(derivation, made[:index]), choice))
+            derivation.choose(choice)
         return {"words": np.array(self._ids(question)), "turns": np.array(turns)}
+
+    def prepare(self, pairs: Iterable[Mapping[str, NDArray[np.generic]]]) -> None:
+        self.contents.fit([Pair(e["words"].tolist(), e["turns"][:, -1].tolist()) for e in pairs])
 
     def loss(self, batch: Mapping[str, Tensor]) -> LossOutput:
         words, told, choices = batch["words"], batch["turns"][..., :-1], batch["turns"][..., -1]
@@ -157,38 +145,43 @@ class AligningParser(nn.Module):
     def rank(self, questions: Sequence[str], count: int) -> list[Ranking]:
         if not self._word_ids:
             raise NeurosymError("the aligning parser has to be trained, as by clevr-parser")
-        ids = [torch.tensor(self._ids(each)) for each in questions]
-        words = nn.utils.rnn.pad_sequence(ids, batch_first=True).to(self.allowed.device)
-        states, present, kept = self._read(words), words != 0, max(count, _BEAM)
-        beams = [
-            [_Hypothesis(0.0, index, Derivation(self.choices), 0, places)]
-            for index, places in enumerate(_start(present))
-        ]
-        while growing := [each for beam in beams for each in beam if not each.derivation.finished]:
-            beams = [[each for each in beam if each.derivation.finished] for beam in beams]
-            for each in self._grown(growing, states, present, kept):
-                beams[each.question].append(each)
-            beams = [_pruned(beam, kept, lambda each: each.score) for beam in beams]
+        ids = [self._ids(each) for each in questions]
+        found = dict[int, list[Hypothesis]]()
+        waiting = sorted(range(len(ids)), key=lambda index: len(ids[index]))
+        for size in (_BEAM, _WIDE_BEAM):
+            for some in chunks(waiting, _AT_ONCE):
+                beams = self._search([ids[index] for index in some], max(size, count))
+                found.update(zip(some, beams, strict=True))
+            waiting = [index for index in waiting if found[index][0].score < _DOUBTFUL]
         return [
-            Ranking([each.scored() for each in beam[:count]], self._unknown_words(text))
-            for text, beam in zip(questions, beams, strict=True)
+            Ranking([_scored(each) for each in found[index][:count]], self._unknown_words(text))
+            for index, text in enumerate(questions)
         ]
 
-    def _grown(
-        self, growing: Sequence[_Hypothesis], states: Tensor, present: Tensor, count: int
-    ) -> list[_Hypothesis]:
-        rows = [each.question for each in growing]
-        told = [_told(each.derivation, each.previous) for each in growing]
-        jumps, symbols = self._step(states[rows], present[rows], states.new_tensor(told).long())
-        joint = _moved(torch.stack([each.places for each in growing]), jumps)[..., None] + symbols
-        grown = []
-        for old, places, scores in zip(growing, joint, joint.logsumexp(1).tolist(), strict=True):
-            for choice in _pruned(old.derivation.options(), count, scores.__getitem__):
-                after = old.derivation.after(choice)
-                grown.append(
-                    _Hypothesis(scores[choice], old.question, after, choice, places[:, choice])
-                )
-        return grown
+    def _search(self, ids: Sequence[list[int]], size: int) -> list[list[Hypothesis]]:
+        rows = [torch.tensor(each, device=self.allowed.device) for each in ids]
+        words = nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        states, present = self._read(words), words != 0
+
+        def extend(growing: Sequence[Hypothesis]) -> Tensor:
+            turns = [(each.question, *self._told(each.derivation, each.made)) for each in growing]
+            distinct, which = torch.unique(words.new_tensor(turns), dim=0, return_inverse=True)
+            own, told = distinct[:, 0], distinct[:, 1:]
+            jumps, symbols = self._step(states[own], present[own], told)
+            places = _moved(torch.stack([each.places for each in growing]), jumps[which])
+            return places[..., None] + symbols[which]
+
+        def penalize(finished: Sequence[Hypothesis]) -> list[float]:
+            return self.contents.penalties([Pair(ids[e.question], e.made) for e in finished])
+
+        return beam_search(self.choices, _start(present), extend, penalize, size)
+
+    def _told(self, derivation: Derivation, made: Sequence[int]) -> tuple[int, ...]:
+        """The hole and the last choice; and for the gist, the hole's parent and the next hole."""
+        previous = made[-1] if made else 0
+        if self._gist:
+            return *derivation.turn, previous, derivation.next_turn.hole
+        return derivation.turn.hole, previous
 
     def _read(self, words: Tensor) -> Tensor:
         """For each place, vectors to leave it, arrive at it and say its symbol; and a bias."""
@@ -196,7 +189,8 @@ class AligningParser(nn.Module):
         for layer in self.read:
             states = states + layer(self.drop(states), words != 0)
         roles = self.roles(F.layer_norm(states, states.shape[-1:]))
-        return torch.cat([roles, (self.naming * self.get_buffer("names")[words]).to(roles)], -1)
+        named = _NAMING * self.naming * self.contents.lexicon[words].clamp(0, 1).square()
+        return torch.cat([roles, named.to(roles)], -1)
 
     def _step(self, states: Tensor, present: Tensor, told: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities: ``(batch, from, to)`` of a jump, and ``(batch, place, symbol)``."""
@@ -262,20 +256,6 @@ class _Gist(nn.Module):
         return added
 
 
-def _names(words: Sequence[str], choices: Choices) -> Tensor:
-    """``(word, symbol)``. "Red" names ``red`` and ``filter_color``; "less" names ``less_than``."""
-    schema, spelt = choices.schema, ["" for _ in range(_FIRST_WORD)] + list(map(singular, words))
-
-    def names(symbol: Symbol) -> set[str]:
-        if symbol.role == "argument" or not symbol.name:
-            return {symbol.name} - {""}
-        types = schema.operations[symbol.name].arguments
-        values = {value for name in types for value in schema.types[name].values}
-        return values or set(symbol.name.split("_"))
-
-    return torch.tensor([[word in own for word in spelt] for own in map(names, choices.symbols)]).T
-
-
 @functools.lru_cache(maxsize=4096)
 def _meant(typed: str, words: tuple[str, ...]) -> str:
     swaps = (typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1))
@@ -283,9 +263,8 @@ def _meant(typed: str, words: tuple[str, ...]) -> str:
     return next(itertools.chain(filter(words.__contains__, swaps), near), "")
 
 
-def _told(derivation: Derivation, previous: int) -> tuple[int, ...]:
-    """The hole, the choice that opened it, the last choice, and the hole that waits after it."""
-    return *derivation.turn, previous, derivation.next_turn.hole
+def _scored(finished: Hypothesis) -> ScoredProgram:
+    return ScoredProgram(finished.derivation.program(), math.exp(finished.score))
 
 
 def _start(present: Tensor) -> Tensor:
@@ -294,8 +273,3 @@ def _start(present: Tensor) -> Tensor:
 
 def _moved(places: Tensor, jumps: Tensor) -> Tensor:
     return (places[..., None] + jumps).logsumexp(1)
-
-
-def _pruned(candidates: Sequence[T], count: int, score: Callable[[T], float]) -> list[T]:
-    best = heapq.nlargest(count, candidates, key=score)
-    return [each for each in best if score(each) > score(best[0]) - _HOPELESS - count]

@@ -1,6 +1,6 @@
 """What a question parser needs in order to learn."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -26,4 +26,13 @@ class TrainableParser(QuestionParser, Protocol):
 
     def loss(self, batch: Mapping[str, Tensor]) -> LossOutput:
         """``batch`` has those arrays for several pairs, stacked and padded with zeros."""
+        ...
+
+
+@runtime_checkable
+class PreparingParser(TrainableParser, Protocol):
+    """One that fits something to all of its training pairs at once, before the first step."""
+
+    def prepare(self, pairs: Iterable[Mapping[str, NDArray[np.generic]]]) -> None:
+        """Each pair is as `encode` gives it."""
         ...

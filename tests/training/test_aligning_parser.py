@@ -13,6 +13,8 @@ CLEVR = ns.load_language("clevr")
 SHAPES = {"cube": "cube", "ball": "sphere", "cylinder": "cylinder"}
 LINKS = {"behind": "relate[behind]", "left of": "relate[left]", "coloured like": "same_color"}
 ASKING = {"count every {}": "count({})", "find any {}": "exist({})"}
+# A parser meets "coloured like" only on its own, and no chain of more than two links.
+CHAINS = [(), *([each] for each in LINKS), *itertools.product(list(LINKS)[:2], repeat=2)]
 
 
 def pair(rng, links):
@@ -25,16 +27,14 @@ def pair(rng, links):
     return frame.format(text), CLEVR.parse(last.format(program))
 
 
-@pytest.fixture(scope="module")
-def parser():
-    """It meets "coloured like" only on its own, and no chain of more than two links."""
+def trained(chains, steps):
     torch.manual_seed(0)
-    rng, spatial = Random(0), list(LINKS)[:2]
-    chains = [(), *([each] for each in LINKS), *itertools.product(spatial, repeat=2)]
+    rng = Random(0)
     words = sorted({*" ".join([*SHAPES, *LINKS, *ASKING, "the"]).split()})
     parser = ns.Registries().parsers["aligning"](CLEVR, words=tuple(words), width=32, window=1)
+    parser.prepare(parser.encode(*pair(rng, chain)) for chain in CHAINS * 30)
     optimizer = torch.optim.Adam(parser.parameters(), 0.01)
-    for _ in range(80):
+    for _ in range(steps):
         rows = [parser.encode(*pair(rng, chain)) for chain in chains]
         batch = {
             name: pad_sequence([torch.tensor(row[name]) for row in rows], batch_first=True)
@@ -46,10 +46,23 @@ def parser():
     return parser.eval()
 
 
+@pytest.fixture(scope="module")
+def parser():
+    return trained(CHAINS, steps=80)
+
+
 def test_it_reads_combinations_and_depths_that_it_never_met(parser):
     pairs = [pair(Random(seed), links) for seed, links in enumerate(itertools.permutations(LINKS))]
     texts, programs = zip(*pairs, strict=True)
     assert [each.program for each in parser.parse(texts)] == list(programs)
+
+
+def test_a_program_must_account_for_all_of_the_words():
+    """No step of training has a link, so its own inclination is to stop before one."""
+    (parsed,) = trained([()] * 4, steps=20).parse(["count every cube behind the ball"])
+    assert {"filter_shape[cube]", "relate[behind]", "filter_shape[sphere]"} <= {
+        step.label for step in parsed.program.steps
+    }
 
 
 def test_a_typing_error_is_read_past_and_a_strange_word_is_named(parser):

@@ -136,11 +136,11 @@ def clevr_humans_parser(task: str = "") -> TrainConfig:
         clevr_parser(),
         parser_settings={"kind": "aligning", "width": 96, "gist": True},
         supervision_settings={"worded": 60_000, "word_count": 2},
-        steps=4000,
+        steps=5000,
         batch_size=48,
         learning_rate=5e-3,
         validation_fraction=0.02,
-        validate_every=4000,
+        validate_every=5000,
     )
 
 

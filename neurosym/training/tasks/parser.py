@@ -23,7 +23,7 @@ from neurosym.language.program import Program
 from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
-from neurosym.nn.trainable_parser import TrainableParser
+from neurosym.nn.trainable_parser import PreparingParser, TrainableParser
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, RecordError, located, plural
 from neurosym.support.resources import data_folder, expanded
@@ -68,7 +68,11 @@ class ParserTask(Task):
         self, model: Model, examples: Sequence[Example], seed: int
     ) -> list[Sequence[Example]]:
         preprocess, others = self.preprocessor(model), self._other_sources(model, examples, seed)
-        return [examples, *(_learnable(preprocess, own, name) for name, own in others.items())]
+        sources = [examples, *(_learnable(preprocess, own, name) for name, own in others.items())]
+        if isinstance(parser := model.parser, PreparingParser):
+            given = itertools.chain.from_iterable(sources)
+            parser.prepare(parser.encode(e.question or "", e.program) for e in given if e.program)
+        return sources
 
     def _other_sources(
         self, model: Model, examples: Sequence[Example], seed: int

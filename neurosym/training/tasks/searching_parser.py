@@ -6,8 +6,7 @@ rank will do, with its ordinary loss.
 """
 
 import hashlib
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
@@ -31,10 +30,6 @@ from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError
 from neurosym.training.tasks.parser import ParserTask
-from neurosym.training.tasks.program_contents import ProgramContents
-
-_STRICTNESS = 4.0  # the log-probability that a program loses for each unit of misfit
-_LEEWAY = 1.0  # more misfit than is usual, as from a word that no given program came with
 
 
 class SearchingParserTask(ParserTask):
@@ -77,10 +72,8 @@ class SearchingParserTask(ParserTask):
             raise NeurosymError("this parser cannot rank; try --parser-settings kind=aligning")
         sources = self.sources(model, examples, seed)
         self._examples = {_key(each): each for source in sources for each in source}
-        pairs = [(e.question or "", e.program) for e in self._examples.values() if e.program]
-        if not pairs:
+        if not any(each.program for each in self._examples.values()):
             raise NeurosymError("the search needs some questions with programs to start from")
-        self._contents = ProgramContents(pairs)
         given = [Shuffled(own, seed) for s in sources if (own := [e for e in s if e.program])]
         bare = [Shuffled(own, seed) for s in sources if (own := [e for e in s if not e.program])]
         return Staged(Mixed(given), self._pretraining, Mixed([*given, *bare]))
@@ -114,7 +107,7 @@ class SearchingParserTask(ParserTask):
         rank = partial(rankings, model.eval().parser, model.language, self._beam)
         ranked = each_or_error(rank, [each.question or "" for each in examples])
         typed = [
-            list(self._fitting(model, each, own)) if isinstance(own, Ranking) else []
+            _of_its_type(model, own, each.answer) if isinstance(own, Ranking) else []
             for each, own in zip(examples, ranked, strict=True)
         ]
         shown = [i for i, e in enumerate(examples) if e.image or e.features or e.scene is not None]
@@ -125,19 +118,13 @@ class SearchingParserTask(ParserTask):
             typed[index] = [ScoredProgram(each.program, each.probability) for each in right]
         return typed
 
-    def _fitting(self, model: Model, example: Example, ranking: Ranking) -> Iterator[ScoredProgram]:
-        """Those that suit its answer's type and its words, weighted by how well."""
-        for program, probability in ranking.programs:
-            misfit = self._contents.misfit(example.question or "", program)
-            weight = probability * math.exp(-_STRICTNESS * misfit)
-            usual = misfit <= self._contents.usual_misfit + _LEEWAY
-            if weight and usual and _may_give(model, program, example.answer):
-                yield ScoredProgram(program, weight)
 
+def _of_its_type(model: Model, ranking: Ranking, answer: str | None) -> list[ScoredProgram]:
+    def may_give(program: Program) -> bool:
+        values = model.language.schema.types[program.result_type].values
+        return not values or spell(answer, values) in values
 
-def _may_give(model: Model, program: Program, answer: str | None) -> bool:
-    values = model.language.schema.types[program.result_type].values
-    return not values or spell(answer, values) in values
+    return [each for each in ranking.programs if may_give(each.program)]
 
 
 def _named(labelled: Preprocess, example: Example, rng: np.random.Generator | None) -> Row:
