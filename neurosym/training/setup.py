@@ -56,10 +56,11 @@ def keeps_network(task: Task) -> bool:
 
 
 def _borrow_parser(model: Model, lender: Model) -> bool:
-    """It will do if either language extends the other. Its programs are checked as they come."""
+    """It will do if the languages are akin. Its programs are checked as they come."""
     language = lender.spec.parser_language or lender.spec.language
-    theirs, ours = language.schema.operations.items(), model.language.schema.operations.items()
-    if not (lender.spec.parser and (theirs <= ours or ours <= theirs)):
+    theirs, ours = language.schema.operations, model.language.schema.operations
+    agreed = {theirs[name] == ours[name] for name in theirs.keys() & ours.keys()}
+    if not lender.spec.parser or agreed != {True}:
         return False
     other = None if language.schema == model.language.schema else language
     model.spec = attrs.evolve(model.spec, parser=lender.spec.parser, parser_language=other)

@@ -164,16 +164,21 @@ def _unchanged(before: object, now: object, name: str = "") -> bool:
 
 def _inherit(initial: Model, model: Model, config: TrainConfig) -> Inheritance:
     old, new = (attrs.asdict(each.network.vocabulary) for each in (initial, model))
-    inheritance = copy_weights(initial, model, [(len(old[name]), len(new[name])) for name in old])
+    lent = "parser" if config.parser_settings.get("from") else None
+    source, target = (
+        torch.nn.ModuleDict({name: part for name, part in each.named_children() if name != lent})
+        for each in (initial, model)
+    )
+    inheritance = copy_weights(source, target, [(len(old[name]), len(new[name])) for name in old])
     if not inheritance.copied:
         raise NeurosymError("none of its weights fits the new model", at=config.init_from)
     added = {name: new[name][len(old[name]) :] for name in old}
     added["weights"] = _owners(inheritance.fresh, [*inheritance.copied, *inheritance.grown])
     lines = [f"\n  new {name}: {', '.join(entries)}" for name, entries in added.items() if entries]
-    lost = initial.state_dict().keys() - model.state_dict().keys()
+    lost = source.state_dict().keys() - target.state_dict().keys()
     if lost:
         lines.append(
-            f"\n  left behind: {', '.join(_owners(sorted(lost), list(model.state_dict())))}"
+            f"\n  left behind: {', '.join(_owners(sorted(lost), list(target.state_dict())))}"
         )
     logger.info(f"starting from {config.init_from}{''.join(lines) or '; nothing is new'}")
     return inheritance

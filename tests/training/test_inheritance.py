@@ -57,3 +57,27 @@ def test_a_config_file_names_a_shipped_model_or_a_run_beside_it(tmp_path):
     for name, expected in [("clevr", Path("clevr")), ("mine", tmp_path / "mine")]:
         (tmp_path / "a.toml").write_text(f'init_from = "{name}"')
         assert ns.load_config(tmp_path / "a.toml").init_from == expected
+
+
+def test_a_lent_parser_takes_no_weights_from_the_model_that_it_joins(tiny_config, tmp_path):
+    lender = ns.load("clevr", device="cpu")
+    for weight in lender.parser.parameters():
+        weight.data += 1
+    lender.save(tmp_path / "lender")
+    changes = {"parser_settings": {"from": str(tmp_path / "lender")}}
+    model = ns.train(from_shipped(tiny_config).updated(changes), tmp_path / "run", device="cpu")
+    torch.testing.assert_close(model.parser.state_dict(), lender.parser.state_dict())
+
+
+def test_a_parser_is_kept_by_another_extension_of_its_language(tiny_config, tmp_path):
+    (language := tmp_path / "moods.toml").write_text(LANGUAGE)
+    config = from_shipped(tiny_config).updated({"language": language})
+    model = ns.train(config, tmp_path / "run", device="cpu")
+    (example,) = model.domain.generate(model.language, "test", 0, 1)
+    asked = ns.Example(id="0", question="How many cubes are there?", scene=example.scene)
+    (prediction,) = model.predict([asked])
+    assert prediction.example.program == model.language.parse("count(filter_shape[cube](scene()))")
+
+
+def from_shipped(config):
+    return config.updated({"init_from": "clevr", "settings": {"width": 48}, "steps": 1})
