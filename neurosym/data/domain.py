@@ -171,6 +171,10 @@ class ObjectBoxes(Protocol):
 class InputWarnings(Protocol):
     """For a domain that can tell when a model is given something that it misreads."""
 
+    def beyond_language(self, question: str) -> str | None:
+        """A warning, if no program could say what the question asks."""
+        ...
+
     def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
         """Signs that a parser's program is not what the question asks."""
         ...

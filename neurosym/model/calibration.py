@@ -6,6 +6,7 @@ product, with a factor for each piece of evidence, and calibration fits each fac
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import TypeAlias
 
 import attrs
@@ -21,11 +22,14 @@ _UNCALIBRATED = {
     "detector": 1.0,
     "executor": 1.0,
     "no value": 1.0,
+    "beyond the language": 2.5,
     "misread": 1.5,
     "odd image": 0.7,
     "unknown word": 0.2,
     "loose description": 0.2,
 }
+# A dataset's questions all have an answer, so it would teach that a guess is a good one.
+_NO_TRUE_ANSWER = frozenset({"no value", "beyond the language"})
 _LEAST, _RESISTANCE = 1e-4, 4.0
 
 
@@ -54,6 +58,10 @@ class Calibration:
     @torch.enable_grad()
     def fitted(self, evidence: Sequence[Evidence], right: Sequence[bool]) -> "Calibration":
         """The likeliest weights near the present ones, so rare evidence keeps about its own."""
+        fair = [_NO_TRUE_ANSWER.isdisjoint(each) for each in evidence]
+        evidence, right = list(compress(evidence, fair)), list(compress(right, fair))
+        if not evidence:
+            return self
         names = sorted({name for each in evidence for name in each})
         seen = torch.tensor([[each.get(name, 0.0) for name in names] for each in evidence]).double()
         before = torch.tensor([self.weights.get(name, 0.0) for name in names]).double()

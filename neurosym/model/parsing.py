@@ -145,14 +145,15 @@ def _parsed(
         category=example.category or domain.category(program),
     )
     skipped = [f"the parser does not know, and so skipped: {', '.join(unknown)}"] * bool(unknown)
-    signs = _signs(program, example, preprocessor)
+    beyond = isinstance(domain, InputWarnings) and domain.beyond_language(example.question or "")
+    signs = [beyond] if beyond else _signs(program, example, preprocessor)
     evidence = {
         "question": 1.0,
         "parser": surprisal(sum(each.probability for each in ranking.programs)),
         "unlikely reading": surprisal(dict(ranking.programs)[program]),
         "other readings": surprisal(support(readings[0].answer, readings) if readings else 1),
         "unknown word": len(unknown),
-        "misread": len(signs),
+        "beyond the language" if beyond else "misread": len(signs),
         **{f"step {step.label}": 1.0 for step in program.steps if step.inputs},
     }
     return ParsedExample(example, unknown, (*skipped, *signs), readings, evidence)

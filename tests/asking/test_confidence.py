@@ -70,7 +70,11 @@ def test_ask_and_predict_agree(shipped, shot):
 def test_what_the_language_cannot_say_is_named_and_doubted(shipped, shot, question, subject):
     answer = shipped.ask(shot.image, question)
     assert any(f"cannot speak of {subject}" in each for each in answer.warnings)
-    assert answer.confidence < 0.5
+    assert answer.confidence < 0.1
+
+
+def test_an_answer_about_a_thing_that_is_not_there_is_doubted(shipped, shot):
+    assert shipped.ask(shot.image, f"query_color(unique({NOTHING}))").confidence < 0.4
 
 
 def test_calibration_learns_how_far_each_kind_of_evidence_can_be_trusted(

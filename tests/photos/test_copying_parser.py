@@ -77,7 +77,6 @@ def test_more_files_and_the_domains_wording_share_each_batch(base, tmp_path):
 )
 def test_what_the_language_cannot_put_is_named(question, warning):
     gqa, domain = ns.load_language("gqa"), ns.Registries().domains["gqa"]()
-    warnings = list(
-        domain.question_warnings(question, gqa.parse("select(dog); exist([0])"), gqa.schema)
-    )
+    beyond, program = domain.beyond_language(question), gqa.parse("select(dog); exist([0])")
+    warnings = [beyond] if beyond else domain.question_warnings(question, program, gqa.schema)
     assert [warning in each for each in warnings] == ([True] if warning else [])

@@ -22,7 +22,7 @@ from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene
 from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
 from neurosym.domains.clevr.tokens import object_regions, object_tokens, scene_from_tokens
-from neurosym.domains.clevr.warnings import image_warnings, question_warnings
+from neurosym.domains.clevr.warnings import beyond_language, image_warnings, question_warnings
 from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
 from neurosym.language.program import Program
@@ -76,6 +76,9 @@ class Clevr(Domain):
 
     def object_names(self, scene: object) -> Sequence[str]:
         return [" ".join(each.attributes) for each in _scene(scene).objects]
+
+    def beyond_language(self, question: str) -> str | None:
+        return beyond_language(question)
 
     def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
         return question_warnings(question, program, schema)

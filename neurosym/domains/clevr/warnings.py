@@ -29,7 +29,16 @@ _BEYOND = {
     "{} things": r"\b(wood(en)?|glass|stone|paper|medium)\b",
     "the shape {}": r"\b(cone|pyramid|triangle|torus|ring|prism|star|hexagon|oval|donut)(?=s?\b)",
 }
+_ATTRIBUTE_ASKED = rf"\b(?:same|its|the(?= \w+ of .* same\b)) ({'|'.join(ATTRIBUTES)})\b"
 _ASKING = {"what", "how", "which", "or"}
+
+
+def beyond_language(question: str) -> str | None:
+    text = " ".join(split_words(question))
+    found = {what: re.search(pattern, text) for what, pattern in _BEYOND.items()}
+    if beyond := [what.format(match[0]) for what, match in found.items() if match]:
+        return f"the model cannot speak of {' or '.join(beyond)}, so this answers another question"
+    return None
 
 
 def question_warnings(
@@ -37,13 +46,11 @@ def question_warnings(
 ) -> Iterator[str]:
     """A parser writes some program for any sentence, so these are worth a look."""
     words = split_words(question)
-    found = {what: re.search(pattern, " ".join(words)) for what, pattern in _BEYOND.items()}
     answers = schema.types[program.result_type].values or ["yes"]
     used = {str(argument) for step in program.steps for argument in step.arguments}
     used |= {*answers} if "or" in words else set()  # "is it red or blue?" asks for its colour
-    if beyond := [what.format(match[0]) for what, match in found.items() if match]:
-        yield f"the model cannot speak of {' or '.join(beyond)}, so this answers another question"
-    elif lost := _left_out(" ".join(words), used, synonyms):
+    text = " ".join(words)
+    if lost := _left_out(text, used, synonyms) + _attributes_left_out(text, program):
         yield f"{_MISREAD} leaves out {', '.join(dict.fromkeys(lost))}"
     elif len(program) > 2 * len(words) + 2:
         yield f"{_MISREAD} is far longer than it"
@@ -56,8 +63,16 @@ def _left_out(text: str, used: set[str], synonyms: Mapping[str, Sequence[str]]) 
     values = (value for own in (*ATTRIBUTES.values(), DIRECTIONS) for value in own)
     names = {value: {value, *synonyms.get(value, ())} for value in values}
     longest_first = sorted(set[str]().union(*names.values()), key=len, reverse=True)
-    said = re.findall(rf"\b({'|'.join(longest_first)})s?\b", text)
+    said = re.findall(rf"\b(?<!non )({'|'.join(longest_first)})s?\b", text)
     return [word for word in said if not any(word in names.get(value, ()) for value in used)]
+
+
+def _attributes_left_out(text: str, program: Program) -> list[str]:
+    """Those that the question compares or asks for, and that the program at most filters by."""
+    steps = [each for each in program.steps if not each.operation.startswith("filter_")]
+    used = {part for step in steps for part in split_words(step.label)}
+    asked = re.findall(_ATTRIBUTE_ASKED, text.replace("colour", "color"))
+    return [] if "all" in used else [each for each in asked if each not in used]
 
 
 def image_warnings(image: Image.Image) -> Iterator[str]:

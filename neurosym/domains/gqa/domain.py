@@ -37,7 +37,7 @@ from neurosym.domains.gqa.scene_records import read_scene, write_scene
 from neurosym.domains.gqa.semantics import SEMANTICS
 from neurosym.domains.gqa.supervision import step_values
 from neurosym.domains.gqa.tokens import object_boxes, object_tokens
-from neurosym.domains.gqa.warnings import image_warnings, question_warnings
+from neurosym.domains.gqa.warnings import beyond_language, image_warnings, question_warnings
 from neurosym.domains.gqa.wording import QuestionWriter
 from neurosym.domains.gqa.world import World
 from neurosym.language.language import Language
@@ -119,6 +119,9 @@ class Gqa(Domain):
         self, language: Language, programs: Sequence[Program], seed: int, count: int
     ) -> Sequence[Example]:
         return QuestionWriter(language, programs).draw(Random(seed), count)
+
+    def beyond_language(self, question: str) -> str | None:
+        return beyond_language(question)
 
     def question_warnings(self, question: str, program: Program, schema: Schema) -> Iterable[str]:
         return question_warnings(question, program)

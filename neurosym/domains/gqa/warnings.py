@@ -44,12 +44,17 @@ _FILLERS = {
 }
 
 
+def beyond_language(question: str) -> str | None:
+    text = " ".join(split_words(question))
+    if beyond := [what for what, pattern in _BEYOND.items() if re.search(pattern, text)]:
+        return f"GQA's language cannot {beyond[0]}, so the program answers another question"
+    return None
+
+
 def question_warnings(question: str, program: Program) -> Iterator[str]:
     """A parser writes some program for any sentence."""
     words = split_words(question)
-    if beyond := [what for what, pattern in _BEYOND.items() if re.search(pattern, " ".join(words))]:
-        yield f"GQA's language cannot {beyond[0]}, so the program answers another question"
-    elif _NEGATION.search(" ".join(words)) and not _negates(program):
+    if _NEGATION.search(" ".join(words)) and not _negates(program):
         yield "the program leaves out the question's negation, so it may answer the opposite"
     elif _THREE_OPTIONS.search(question) and program.steps[-1].operation.startswith("choose"):
         yield "GQA's language cannot choose among more than two options"
