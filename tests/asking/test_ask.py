@@ -80,7 +80,9 @@ def test_a_missing_image_is_named_and_an_image_is_never_overwritten(cli, shot):
     ("question", "program", "doubt"),
     [
         ("How many green cubes?", "count(filter_shape[cube](scene()))", "leaves out green"),
-        ("Is it big?", "count(scene())", "yes or no"),
+        ("Are all of the same size?", "exist(filter_size[small](scene()))", "leaves out size"),
+        ("Count non-shiny things", "count(filter_material[rubber](scene()))", None),
+        ("Is it there?", "count(scene())", "yes or no"),
         ("Count", "count(union(scene(), union(scene(), scene())))", "far longer"),
         ("Are there cubes?", "exist(filter_shape[cube](scene()))", None),
     ],
@@ -109,16 +111,19 @@ def test_unknown_words_are_named(cli, shot):
 
 
 @pytest.mark.parametrize(
-    ("objects", "step", "found"),
-    [("scene()", 1, None), ("filter_size[small](filter_size[large](scene()))", 3, "none")],
+    ("objects", "step", "cause"),
+    [
+        ("scene()", 1, "objects fit, so the most prominent one was taken"),
+        ("filter_size[small](filter_size[large](scene()))", 3, "one object, found none"),
+    ],
 )
 def test_a_description_that_fits_no_object_or_several_is_named(
-    cli, shot, tmp_path, objects, step, found
+    cli, shot, tmp_path, objects, step, cause
 ):
     program = f"query_color(unique({objects}))"
     err = cli("ask", shot.image, program).err
-    assert f"step {step}, unique({objects}): expected exactly one object" in err
-    assert f"found {found or len(shot.objects)}" in err
+    assert f"step {step}, unique({objects}): " in err
+    assert cause in err
 
     questions, out = tmp_path / "q.json", tmp_path / "out.json"
     questions.write_text(json.dumps([{"image_filename": shot.image.name, "program": program}]))
