@@ -23,7 +23,7 @@ class DataFlags:
         scenes: The scenes that they ask about.
         images: A folder of the images that they ask about.
         features: A feature store of those images.
-        data: A dataset in its own download layout, in place of the first three.
+        data: A dataset in its own download layout, in place of questions, scenes and images.
         split: Which split of that dataset to use.
         from_text: Parse each question's text, even where it has a program.
         batch_size: Examples in a forward pass.

@@ -30,6 +30,7 @@ from neurosym.model.readings import (
 from neurosym.support.chunks import each_or_error
 from neurosym.support.errors import NeurosymError, RecordError, brief, plural
 
+_UNKNOWN_WORDS = "the parser does not know, and so guessed at or skipped"
 _READINGS = 4
 _MISREADING = 0.03  # how much less likely a program is for a sign that it misreads its question
 
@@ -67,16 +68,21 @@ def parse_examples(
     doubtful = {
         index: (example, [_discounted(each, example, preprocessor) for each in programs])
         for (index, example), result in zip(waiting.items(), ranked, strict=True)
-        if run and isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
+        if isinstance(result, Ranking) and len(programs := plausible(result.programs)) > 1
     }
-    tried = weighed_readings(list(doubtful.values()), run) if run else []
-    readings = dict(zip(doubtful, map(best_first, tried), strict=True))
+    readings = {}
+    if run:
+        tried = weighed_readings(list(doubtful.values()), run)
+        readings = dict(zip(doubtful, map(best_first, tried), strict=True))
     for (index, example), result in zip(waiting.items(), ranked, strict=True):
         if isinstance(result, RecordError):
             result.places.insert(0, example.place)
             results[index] = ParsedExample(Invalid(id=example.id, error=str(result)))
-        else:
-            results[index] = _parsed(example, result, readings.get(index, ()), preprocessor)
+            continue
+        _, programs = doubtful.get(index, (example, result.programs))
+        own = readings.get(index, ())
+        best = own[0] if own else max(programs, key=lambda each: each.probability)
+        results[index] = _parsed(example, best.program, result, own, preprocessor)
     return results
 
 
@@ -132,19 +138,20 @@ def _discounted(
 
 def _parsed(
     example: Example,
+    program: Program,
     ranking: Ranking,
     readings: Sequence[QuestionReading],
     preprocessor: Preprocessor,
 ) -> ParsedExample:
     domain, schema = preprocessor.domain, preprocessor.language.schema
-    program, unknown = (readings or ranking.programs)[0].program, ranking.unknown_words
+    unknown = ranking.unknown_words
     example = attrs.evolve(
         example,
         program=program,
         answer=given_answer(example.answer, schema.types[program.result_type]),
         category=example.category or domain.category(program),
     )
-    skipped = [f"the parser does not know, and so skipped: {', '.join(unknown)}"] * bool(unknown)
+    guessed = [f"{_UNKNOWN_WORDS}: {', '.join(unknown)}"] * bool(unknown)
     beyond = isinstance(domain, InputWarnings) and domain.beyond_language(example.question or "")
     signs = [beyond] if beyond else _signs(program, example, preprocessor)
     evidence = {
@@ -156,4 +163,4 @@ def _parsed(
         "beyond the language" if beyond else "misread": len(signs),
         **{f"step {step.label}": 1.0 for step in program.steps if step.inputs},
     }
-    return ParsedExample(example, unknown, (*skipped, *signs), readings, evidence)
+    return ParsedExample(example, unknown, (*guessed, *signs), readings, evidence)

@@ -34,7 +34,7 @@ _UNKNOWN, _EDGE, _FIRST_WORD = 1, 2, 3
 _REACH = 12  # jumps of more words than this look alike, but for a cost by length
 _FIRST_COSTS = -2.0, -6.0  # of a jump ahead and of one back, for every four words
 _NEVER = -1e4
-_LIKE_A_TYPO = 0.8
+_LIKE_A_TYPO, _SHORT_WORD = 0.8, 4
 _NAMING = 4.0  # the first bonus, in logits, for a symbol at a word that stands for it
 _BEAM, _WIDE_BEAM = 4, 32
 _DOUBTFUL = -4.0  # the score below which a program may be worse than one that the beam has dropped
@@ -225,7 +225,8 @@ class AligningParser(nn.Module):
         return word if word in self._word_ids else _meant(word, self._words)
 
     def _unknown_words(self, question: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(w for w in split_words(question) if not self._as_known(w)))
+        strange = [each for each in split_words(question) if each not in self._word_ids]
+        return tuple(dict.fromkeys(w for w in strange if not _plain_slip(w, self._as_known(w))))
 
 
 class _Neighbours(nn.Module):
@@ -261,6 +262,11 @@ def _meant(typed: str, words: tuple[str, ...]) -> str:
     swaps = (typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1))
     near = difflib.get_close_matches(typed, words, 1, _LIKE_A_TYPO)
     return next(itertools.chain(filter(words.__contains__, swaps), near), "")
+
+
+def _plain_slip(typed: str, meant: str) -> bool:
+    """Not so "tree" for "three", or "horse" for "those", which may well be words of their own."""
+    return len(typed) > _SHORT_WORD and typed[0] == meant[:1]
 
 
 def _scored(finished: Hypothesis) -> ScoredProgram:

@@ -8,7 +8,7 @@ from neurosym.language.program import Program
 from neurosym.language.prompting import from_reply, program_prompt
 from neurosym.nn.hugging_face import text_generator
 from neurosym.support.bounds import require_within
-from neurosym.support.errors import ProgramError
+from neurosym.support.errors import NeurosymError, ProgramError, brief
 
 
 class LanguageModelParser:
@@ -56,7 +56,8 @@ class LanguageModelParser:
     def _program(self, question: str) -> Program | str:
         prompt = self.prompt(question)
         for _ in range(1 + self._retries):
-            reply = self._reply(prompt)
+            if not isinstance(reply := self._reply(prompt), str):
+                raise NeurosymError(f"a language model must reply with text, not {brief(reply)}")
             try:
                 return from_reply(reply, self._language)
             except ProgramError as error:

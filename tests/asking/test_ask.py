@@ -82,6 +82,8 @@ def test_a_missing_image_is_named_and_an_image_is_never_overwritten(cli, shot):
         ("How many green cubes?", "count(filter_shape[cube](scene()))", "leaves out green"),
         ("Are all of the same size?", "exist(filter_size[small](scene()))", "leaves out size"),
         ("Count non-shiny things", "count(filter_material[rubber](scene()))", None),
+        ("Are none of them red?", "exist(filter_color[red](scene()))", "negation"),
+        ("Is there a dog?", "exist(scene())", "only whether there is anything"),
         ("Is it there?", "count(scene())", "yes or no"),
         ("Count", "count(union(scene(), union(scene(), scene())))", "far longer"),
         ("Are there cubes?", "exist(filter_shape[cube](scene()))", None),

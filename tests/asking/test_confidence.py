@@ -11,6 +11,23 @@ import neurosym as ns
 
 CLEVR = ns.load_language("clevr")
 COUNT, NOTHING = "count(scene())", "filter_size[small](filter_size[large](scene()))"
+TORN_PARSER = """
+import neurosym as ns
+
+class Torn:
+    def __init__(self, language):
+        texts = {"count(scene())": 0.7, "count(filter_color[red](scene()))": 0.3}
+        self.programs = [ns.ScoredProgram(language.parse(t), p) for t, p in texts.items()]
+
+    def parse(self, questions):
+        raise NotImplementedError
+
+    def rank(self, questions, count):
+        return [ns.Ranking(self.programs)] * len(questions)
+
+def register(registries):
+    registries.parsers.add("torn", Torn)
+"""
 
 
 def ranking(**chances):
@@ -49,6 +66,14 @@ def test_a_reading_that_speaks_of_what_is_not_there_gives_way(ask):
     assert (answer.program, answer.warnings) == (CLEVR.parse(COUNT), ())
 
 
+def test_without_a_scene_a_reading_that_leaves_out_a_word_still_gives_way(cli, tmp_path):
+    (plugin := tmp_path / "plugin.py").write_text(TORN_PARSER)
+    (questions := tmp_path / "q.json").write_text('[{"question": "How many red things?"}]')
+    files = "--questions", questions, "--out", tmp_path / "out.json"
+    cli("parse", "clevr", *files, "--parser", "torn", "--plugin", plugin)
+    assert "filter_color" in (tmp_path / "out.json").read_text()
+
+
 def test_ask_and_predict_agree(shipped, shot):
     question = "What colour is the fluffy thing?"
     asked = shipped.ask(shot.image, question)
@@ -64,6 +89,10 @@ def test_ask_and_predict_agree(shipped, shot):
         ("If the ball rolled left, what would it hit?", "what might happen"),
         ("How many orange things are there?", "the colour orange"),
         ("Are there any cones?", "the shape cone"),
+        ("What color is the second smallest cube?", "the second of a series"),
+        ("Are there twice as many cubes as balls?", "multiples"),
+        ("Are there 12 cubes?", "numbers over ten"),
+        ("What color is the floor?", "the floor"),
         ("Why is the cube red?", "reasons"),
     ],
 )

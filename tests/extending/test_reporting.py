@@ -73,7 +73,7 @@ def test_an_exact_answer_is_sure_and_a_failed_one_has_no_confidence(predict):
 def test_a_warning_is_in_its_row_and_once_on_stderr(predict):
     texts = "How many cubes are there?", *["How many wobbly cubes are there?"] * 2
     rows, err = predict([{"image_index": 0, "question": text} for text in texts])
-    warning = "the parser does not know, and so skipped: wobbly"
+    warning = "the parser does not know, and so guessed at or skipped: wobbly"
     assert [each.get("warnings") for each in rows] == [None, [warning], [warning]]
     warnings = [line for line in err.splitlines() if line.startswith("warning:")]
     assert warnings == [f"warning: in 2 answers, {warning}"]

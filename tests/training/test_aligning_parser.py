@@ -70,6 +70,7 @@ def test_a_typing_error_is_read_past_and_a_strange_word_is_named(parser):
     assert typo == (CLEVR.parse("count(filter_shape[cylinder](scene()))"), ())
     assert parser.parse(["conut every cylinder"]) == [typo]
     assert strange.unknown_words == ("please",)
+    assert parser.parse(["count every bell"])[0].unknown_words == ("bell",)
 
 
 def test_its_best_programs_come_with_their_probabilities_whatever_the_batch(parser):

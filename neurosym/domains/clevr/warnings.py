@@ -24,12 +24,19 @@ _BEYOND = {
     "where a thing is": r"^where\b",
     "rows or lines": r"\b(rows?|lined?|lines|aligned|diagonal(ly)?)\b",
     "weights or measures": r"\b(weigh(s|t)?|heav(y|ier|iest)|volume|inches|percent|how far)\b",
+    "the {} of a series": r"\b(second|third|fourth|fifth|2nd|3rd)\b",
+    "multiples": r"\b(double|triple|(twice|half|times) as)\b",
+    "numbers over ten": r"\b(eleven|twelve|\w+teen|twenty|dozen|hundred|(?!10\b)\d{2,})\b",
+    "the floor or the background": r"\b(is|of|as) the (floor|ground|background|wall|table)\b",
     "an object's parts": r"\b(sides|edges?|corners?|faces)\b",
     "the colour {}": r"\b(orange|pink|black|white|beige|magenta|maroon|transparent|striped)\b",
     "{} things": r"\b(wood(en)?|glass|stone|paper|medium)\b",
     "the shape {}": r"\b(cone|pyramid|triangle|torus|ring|prism|star|hexagon|oval|donut)(?=s?\b)",
 }
 _ATTRIBUTE_ASKED = rf"\b(?:same|its|the(?= \w+ of .* same\b)) ({'|'.join(ATTRIBUTES)})\b"
+_NEGATION = r"\b((?<!or )not|none|neither|\w+n t(?! it$))\b"
+_NEGATING = {"not", "exclude", "rarest", "occurring", "count_distinct"}
+_ANYTHING = r"thing|object|item|shape|stuff"
 _ASKING = {"what", "how", "which", "or"}
 
 
@@ -50,7 +57,12 @@ def question_warnings(
     used = {str(argument) for step in program.steps for argument in step.arguments}
     used |= {*answers} if "or" in words else set()  # "is it red or blue?" asks for its colour
     text = " ".join(words)
-    if lost := _left_out(text, used, synonyms) + _attributes_left_out(text, program):
+    operations = {step.operation for step in program.steps}
+    if re.search(_NEGATION, text) and not operations & _NEGATING:
+        yield f"{_MISREAD} leaves out its negation"
+    elif operations == {"scene", "exist"} and not re.search(_ANYTHING, text):
+        yield f"{_MISREAD} asks only whether there is anything"
+    elif lost := _left_out(text, used, synonyms) + _attributes_left_out(text, program):
         yield f"{_MISREAD} leaves out {', '.join(dict.fromkeys(lost))}"
     elif len(program) > 2 * len(words) + 2:
         yield f"{_MISREAD} is far longer than it"
