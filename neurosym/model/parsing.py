@@ -79,9 +79,9 @@ def parse_examples(
             result.places.insert(0, example.place)
             results[index] = ParsedExample(Invalid(id=example.id, error=str(result)))
             continue
-        _, programs = doubtful.get(index, (example, result.programs))
+        candidates = doubtful[index][1] if index in doubtful else result.programs
         own = readings.get(index, ())
-        best = own[0] if own else max(programs, key=lambda each: each.probability)
+        best = own[0] if own else max(candidates, key=lambda each: each.probability)
         results[index] = _parsed(example, best.program, result, own, preprocessor)
     return results
 
