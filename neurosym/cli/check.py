@@ -2,7 +2,7 @@ from collections import Counter
 from pathlib import Path
 
 from neurosym.cli.flags import Plugins
-from neurosym.data.formats.program_files import check_file
+from neurosym.cli.languages import program_errors, suggesting_language
 from neurosym.model.registries import Registries, load_language
 
 
@@ -18,9 +18,15 @@ def check(file: Path, /, *, language: str | None = None, plugin: Plugins = ()) -
     by_suffix = file.suffix[1:] if file.suffix[1:] in registries.languages else "clevr"
     loaded = load_language(language or by_suffix, registries=registries)
     counts = Counter[bool]()
-    for error in check_file(file, loaded, lambda: registries.domains[loaded.spec.domain]()):
-        counts[error is None] += 1
-        if error is not None:
-            print(error)
-    print(f"{counts[True]} valid, {counts[False]} invalid")
-    return 1 if counts[False] else 0
+
+    def run() -> int:
+        for error in program_errors(file, loaded, registries):
+            counts[error is None] += 1
+            if error is not None:
+                print(error)
+        print(f"{counts[True]} valid, {counts[False]} invalid", flush=True)
+        return 1 if counts[False] else 0
+
+    if language or by_suffix != "clevr":
+        return run()
+    return suggesting_language(run, file, loaded, registries)

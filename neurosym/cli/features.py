@@ -31,7 +31,7 @@ def features(
     """Make a memory-mapped feature store. If it is interrupted, run the same command again.
 
     Args:
-        source: A folder of images, LXMERT's TSV, clevr-iep's HDF5 file, the folder of GQA's HDF5
+        source: A folder of images, a TSV of regions, an HDF5 file, the folder of GQA's HDF5
             chunks, a folder of .npy or .npz files, or one large .npy.
         out: The store's folder.
         backbone: For images: a timm model's name (by default resnet101.tv_in1k), a file or folder

@@ -35,7 +35,7 @@ Settings: TypeAlias = dict[str, Setting]
 
 _LISTS = (
     r"plugin|callback|questions|freeze|parameters|(\w+-)?settings|tasks|models|sizes|holdouts|seeds"
-    r"|methods|workloads|operations|also|encoders"
+    r"|methods|workloads|operations|also|encoders|row-names"
 )
 _rules = tyro.constructors.ConstructorRegistry()
 

@@ -5,8 +5,9 @@ from neurosym.cli.flags import Plugins, Settings
 from neurosym.model.registries import Registries, load_language
 from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError
+from neurosym.support.locking import IN_USE, locked
 from neurosym.support.settings import construct
-from neurosym.support.writing import new_folder
+from neurosym.support.writing import LOCK, new_folder
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,8 @@ def generate(
     if not made.language:
         raise NeurosymError(f"the domain {domain} has no generator")
     language = load_language(made.language, registries=registries)
-    with new_folder(out) as folder:
+    beside = out.resolve().parent / f".{out.resolve().name}{LOCK}"  # the folder itself is replaced
+    with locked(out, refusal=IN_USE, lock=beside), new_folder(out) as folder:
         made.write(language, folder, seed, count)
     logger.info(f"wrote {out}")
     return 0

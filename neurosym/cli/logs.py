@@ -2,16 +2,31 @@
 
 import logging
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from neurosym.support.errors import printable
 
 
 class StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         # Looked up each time, since a progress bar replaces sys.stderr while it shows.
-        print(level + record.getMessage(), file=sys.stderr, flush=True)
+        print(level + printable(record.getMessage(), lines=True), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def advising_on_interruption(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        logging.getLogger(__name__).info(f"to go on, {advice}")
+        raise
 
 
 def log_to_stderr() -> None:
     logger = logging.getLogger("neurosym")
     logger.handlers, logger.propagate = [StderrHandler()], False
     logger.setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd tags, or of sizes that we refuse

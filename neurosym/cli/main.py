@@ -2,14 +2,19 @@
 
 import importlib
 import importlib.metadata
+import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from neurosym.cli.allocator import keep_freed_memory
 from neurosym.cli.logs import log_to_stderr
 from neurosym.support.errors import Interrupted, NeurosymError, suggestion
+from neurosym.support.reading import keeping_pipes
+from neurosym.support.signals import handling_signals
 
 logger = logging.getLogger(__name__)
 COMMANDS = {
@@ -33,6 +38,8 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 if some records could not run, or 2 if a file or a flag is unusable."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr has
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     log_to_stderr()
     try:
@@ -42,7 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(importlib.metadata.version("neurosym-modules"))
         elif name in COMMANDS:
             keep_freed_memory()
-            return _run(name, rest)
+            with keeping_pipes(), _unwinding_on_sigterm():
+                return _run(name, rest)
         else:
             raise NeurosymError(f"{name!r} is not a command{suggestion(name, COMMANDS)}")
     except NeurosymError as error:
@@ -72,6 +80,15 @@ def _run(name: str, arguments: Sequence[str]) -> int:
     if hasattr(module, "run"):
         return int(module.run(arguments))
     return call_with_flags(name, getattr(module, name), arguments)
+
+
+def _unwinding_on_sigterm() -> AbstractContextManager[None]:
+    """By default it ends the process at once, and leaves drafts behind."""
+
+    def stop(number: int, _: object) -> None:
+        raise Interrupted(number)
+
+    return handling_signals([signal.SIGTERM], stop)
 
 
 def _usage() -> str:

@@ -9,7 +9,7 @@ import neurosym as ns
 from neurosym.data.calibration_metrics import as_percentage
 from neurosym.data.examples import Prediction
 from neurosym.data.metrics import Scores, Tally
-from neurosym.support.errors import first_few, plural
+from neurosym.support.errors import first_few, plural, printable
 from neurosym.support.progress import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -45,26 +45,30 @@ def report_errors(errors: list[str]) -> int:
 def print_answer(answer: "ns.Answer", *, steps: bool = True) -> None:
     """The reading, the program with each step's value, any doubts, and last the answer alone."""
     if answer.paraphrase:
-        print(f"read as: {answer.paraphrase}")
+        _show(f"read as: {answer.paraphrase}")
     lines = [f"s{index} = {step}" for index, step in enumerate(answer.program.steps)]
     width = max(map(len, lines))
     for index, line in enumerate(lines if steps else ()):
         mark = "  <- the true scene first differs here" * (index == answer.first_disagreement)
-        print(f"  {line:<{width}}  {answer.describe(index)}{mark}", flush=True)
+        _show(f"  {line:<{width}}  {answer.describe(index)}{mark}")
     if answer.runner_up:
-        print(f"or perhaps ({answer.runner_up.probability:.0%}): {answer.runner_up}", flush=True)
+        _show(f"or perhaps ({answer.runner_up.probability:.0%}): {answer.runner_up}")
     if answer.confidence is not None and steps:
-        print(f"confidence: {as_percentage(answer.confidence)}", flush=True)
+        _show(f"confidence: {as_percentage(answer.confidence)}")
     for warning in answer.warnings:
         logger.warning(warning)
-    print(answer.answer)
+    _show(answer.answer)
 
 
 def print_scores(title: str, scores: Scores) -> None:
     rows: Mapping[str, Tally] = {**scores.by_type, "overall": scores.overall}
     width = max(map(len, [*rows, *scores.measures]))
-    print(title)
+    _show(title)
     for name, tally in rows.items():
-        print(f"  {name:<{width}}  {tally.accuracy:7.2%}  {tally.correct:,} of {tally.total:,}")
+        _show(f"  {name:<{width}}  {tally.accuracy:7.2%}  {tally.correct:,} of {tally.total:,}")
     for name, value in scores.measures.items():
-        print(f"  {name:<{width}}  {value:7.4f}")
+        _show(f"  {name:<{width}}  {value:7.4f}")
+
+
+def _show(line: str) -> None:
+    print(printable(line), flush=True)

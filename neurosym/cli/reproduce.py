@@ -5,6 +5,7 @@ import attrs
 import tyro
 
 from neurosym.cli.flags import Callbacks, Device, Plugins, Settings
+from neurosym.cli.logs import advising_on_interruption
 from neurosym.model.experiment import TableFlags
 from neurosym.model.registries import Registries, make_callbacks
 from neurosym.support.errors import NeurosymError
@@ -46,5 +47,6 @@ def reproduce(
             raise NeurosymError("give either --seed or --seeds")
         selection = attrs.evolve(selection, seeds=(seed,))
     cache = RunCache(out, device, registries, callback, callback_settings)
-    print(run_experiment(experiment, table, selection, cache).markdown(), end="")
+    with cache.claimed(table, selection), advising_on_interruption("run the same command again"):
+        print(run_experiment(experiment, table, selection, cache).markdown(), end="")
     return 0

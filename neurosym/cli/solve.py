@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from neurosym.cli.flags import Plugins
+from neurosym.cli.languages import domain_of, suggesting_language
 from neurosym.cli.saving import save_predictions
 from neurosym.data.examples import Sources
 from neurosym.model import symbolic
@@ -20,7 +21,11 @@ def solve(
     """
     registries = Registries(plugin)
     loaded = load_language(language, registries=registries)
-    domain = registries.domains[loaded.spec.domain]()
+    domain = domain_of(loaded, registries)
     sources = Sources(questions=questions, scenes=scenes)
-    predictions = symbolic.solve(domain.read(sources, loaded), loaded, domain)
-    return save_predictions(predictions, out, sources)
+
+    def run() -> int:
+        predictions = symbolic.solve(domain.read(sources, loaded), loaded, domain)
+        return save_predictions(predictions, out, sources)
+
+    return suggesting_language(run, questions, loaded, registries)

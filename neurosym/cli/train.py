@@ -9,6 +9,7 @@ import tyro
 
 import neurosym as ns
 from neurosym.cli.flags import Callbacks, Device, Plugins, Settings, call_with_flags
+from neurosym.cli.logs import advising_on_interruption
 from neurosym.model.config import TrainConfig
 from neurosym.model.registries import Registries, make_callbacks
 from neurosym.support.conversion import fold
@@ -57,9 +58,15 @@ def run(arguments: Sequence[str]) -> int:
             {*map(fold, changes.get("settings", ()))} & {*config.settings}, config, registries
         )
         callbacks = make_callbacks(registries, callback, callback_settings)
-        ns.train(
-            config, out, resume=resume, device=device, registries=registries, callbacks=callbacks
-        )
+        with advising_on_interruption("add --resume"):
+            ns.train(
+                config,
+                out,
+                resume=resume,
+                device=device,
+                registries=registries,
+                callbacks=callbacks,
+            )
         if os.environ.get("RANK", "0") == "0":
             print(out)
         return 0

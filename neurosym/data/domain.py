@@ -14,7 +14,8 @@ from PIL import Image
 from neurosym.data.examples import Arrays, Example, Invalid, Prediction, Sources
 from neurosym.data.formats.questions import read_questions, write_programs
 from neurosym.data.formats.records import Record, as_record, lookup
-from neurosym.data.formats.steps import read_steps
+from neurosym.data.formats.steps import read_any_form
+from neurosym.data.images import ImageSource
 from neurosym.data.joins import ImageKey, SceneIndex, image_stem, scene_records
 from neurosym.data.metrics import Scores, exact_match
 from neurosym.data.observer import Observer
@@ -24,7 +25,8 @@ from neurosym.language.interpreter import Semantics, execute
 from neurosym.language.language import Language
 from neurosym.language.program import Program, Step
 from neurosym.language.signatures import Schema
-from neurosym.support.errors import NeurosymError, RecordError, brief, located
+from neurosym.support.errors import NeurosymError, RecordError, located
+from neurosym.support.reading import keeping_pipes
 
 logger = logging.getLogger(__name__)
 
@@ -62,15 +64,10 @@ class DatasetReading(Scoring, Protocol):
         )
 
     def read_program(self, record: Record, language: Language) -> Program:
-        """A question's program: text, or a list of steps. Raises `RecordError` for a bad one."""
-        program = lookup(record, "program")
-        if isinstance(program, str):
-            return language.parse(program)
-        if isinstance(program, list):
-            return read_steps(program, language)
-        if program is None:
+        """A question's program: text, steps or tokens. Raises `RecordError` for a bad one."""
+        if (program := lookup(record, "program")) is None:
             raise RecordError("it has no program")
-        raise RecordError(f"a program is text or a list of steps, found {brief(program)}")
+        return read_any_form(program, language)
 
     def read_scene(self, record: Record) -> object:
         """The scene that `semantics` and `inputs` get. Raises `RecordError` for a bad one."""
@@ -78,10 +75,11 @@ class DatasetReading(Scoring, Protocol):
 
     def scene_of(self, path: Path, image: str) -> object:
         """The scene of the image with this file name, or else the only one in the file."""
-        first, *others = itertools.islice(scene_records(path), 2)
-        if others:
-            key = ImageKey(image or "an unnamed image", None)
-            return SceneIndex(path, self.read_scene).find(key)
+        with keeping_pipes():
+            first, *others = itertools.islice(scene_records(path), 2)
+            if others:
+                key = ImageKey(image or "an unnamed image", None)
+                return SceneIndex(path, self.read_scene).find(key)
         with located(path):
             named = str(lookup(record := as_record(first), "image_filename") or image)
             if image and image_stem(named) != image_stem(image):
@@ -185,6 +183,24 @@ class InputWarnings(Protocol):
 
 
 @runtime_checkable
+class ImageCropping(Protocol):
+    """For a domain whose images fill their frame, so that a border is no part of them."""
+
+    def crop_image(self, image: Image.Image) -> Image.Image:
+        """The part of an image that `Model.ask` should look at."""
+        ...
+
+
+@runtime_checkable
+class PixelScenes(Protocol):
+    """For a domain whose scenes give places in pixels, but not the size of their image."""
+
+    def scene_in(self, scene: object, image: ImageSource) -> object:
+        """The scene, such that `object_regions` gives places in this image."""
+        ...
+
+
+@runtime_checkable
 class Paraphrasing(Protocol):
     """For a domain that can tell a user how their question was read."""
 
@@ -284,8 +300,8 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
     """One kind of data. Subclass it, and override the protocols of the features that you use.
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
-    methods of `ObjectBoxes`, `InputWarnings`, `Paraphrasing`, `WordFacts`, `AnswerLimits`,
-    `ImpliedExamples`, `ObservedScenes` and `QuestionWording`.
+    methods of `ObjectBoxes`, `InputWarnings`, `ImageCropping`, `PixelScenes`, `Paraphrasing`,
+    `WordFacts`, `AnswerLimits`, `ImpliedExamples`, `ObservedScenes` and `QuestionWording`.
     """
 
 

@@ -24,7 +24,7 @@ class Sources:
     Attributes:
         questions: A file of questions with their programs.
         scenes: A file of the scenes that they ask about.
-        images: A folder of the images that they ask about.
+        images: A folder of the images that they ask about, or a file whose records embed them.
         features: A feature store of those images.
         programs: Whether each question must have its program, may have only its text, or is to
             be read for its text whatever else it has.

@@ -1,13 +1,15 @@
 """Images in any common format, mode and size."""
 
-import functools
-import warnings
+import hashlib
+import io
+import threading
 from collections.abc import Collection, Hashable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
 import attrs
+import cachetools
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
@@ -16,6 +18,8 @@ from neurosym.support.errors import NeurosymError, RecordError
 
 MAX_PIXELS = 50_000_000
 IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} megapixels"
+_CACHED_BYTES = 50 * 10**6
 
 
 class Drawable(Hashable, Protocol):
@@ -33,6 +37,19 @@ class InMemory:
 
     def draw(self) -> Image.Image:
         return self.image
+
+
+@attrs.frozen(repr=False)
+class Embedded:
+    """The bytes of an image file."""
+
+    data: bytes
+
+    def draw(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.data))
+
+    def __repr__(self) -> str:
+        return f"embedded image {hashlib.sha256(self.data).hexdigest()[:16]}"
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -53,18 +70,34 @@ def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     ]
 
 
+def identity(source: ImageSource) -> Hashable:
+    """A key for caches, which changes with the image and does not hold it."""
+    if isinstance(source, Path) and source.is_file():
+        return source.absolute(), (status := source.stat()).st_mtime_ns, status.st_size
+    if isinstance(source, InMemory):
+        image = open_rgb(source)
+        return image.size, hashlib.sha256(image.tobytes()).digest()
+    return repr(source) if isinstance(source, Embedded) else source
+
+
+@cachetools.cached(
+    cachetools.LRUCache(_CACHED_BYTES, getsizeof=lambda pixels: pixels.nbytes),
+    key=lambda source, size: (identity(source), size),
+    lock=threading.Lock(),
+)
 def load_image(source: ImageSource, size: tuple[int, int]) -> NDArray[np.uint8]:
     """``(row, column, 3)`` read-only bytes, upright and on white, resized to (width, height).
 
     Datasets ask several questions of each image, so a recent one comes back as the same array.
     """
-    stat = source.stat() if isinstance(source, Path) and source.exists() else None
-    return _resized(source, size, version=stat and (stat.st_mtime_ns, stat.st_size))
-
-
-@functools.lru_cache(maxsize=256)
-def _resized(source: ImageSource, size: tuple[int, int], version: object) -> NDArray[np.uint8]:
     return np.asarray(open_rgb(source).resize(size, Image.Resampling.BILINEAR))
+
+
+def require_pixels(name: object, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise RecordError(f"{name} {_TOO_LARGE}")
+    if min(width, height) < 1:
+        raise RecordError(f"{name} is empty: it is {width} x {height} pixels")
 
 
 def open_rgb(source: ImageSource) -> Image.Image:
@@ -78,17 +111,16 @@ def open_image(source: ImageSource) -> Image.Image:
     """Decoded and upright, with at most 8 bits a channel."""
     path = source if isinstance(source, Path) else "the image"
     try:
-        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        with ExitStack() as stack:
             file = (
                 stack.enter_context(Image.open(source))
                 if isinstance(source, Path)
                 else source.draw()
             )
-            if file.width * file.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
+            require_pixels(path, *file.size)
             image = ImageOps.exif_transpose(file)
-    except Image.DecompressionBombError:
-        raise RecordError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise RecordError(f"{path} {_TOO_LARGE}") from None
     except FileNotFoundError:
         raise RecordError(f"there is no image file {path}") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three

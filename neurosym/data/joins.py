@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from neurosym.data.formats.records import Record, as_int, as_record, lookup, read_records
-from neurosym.data.images import list_images
-from neurosym.support.errors import RecordError
+from neurosym.data.formats.embedded_images import IMAGES, embedded_image
+from neurosym.data.formats.json_files import RecordKind
+from neurosym.data.formats.record_files import read_records
+from neurosym.data.formats.records import Record, as_int, as_record, lookup
+from neurosym.data.images import Embedded, list_images
+from neurosym.support.errors import RecordError, located
 
 
 class ImageKey(NamedTuple):
@@ -18,8 +21,13 @@ class ImageKey(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "ImageKey":
-        name = lookup(record, "image_filename", "image", "imageid", "image_id")
+        name = lookup(record, "image_filename", "file_name", "image", "imageid", "image_id")
         number = lookup(record, "image_index")
+        if isinstance(name, dict | bytes):  # the image itself, as Hugging Face stores it
+            path = name.get("path") if isinstance(name, dict) else None
+            name = path or lookup(record, "imageId", "imageid", "image_id")
+            if name is None and number is None and (image := embedded_image(record)):
+                name = str(image)
         key = cls(
             None if name is None else str(name).strip() or None,
             None if number is None else as_int(number, "image_index"),
@@ -33,8 +41,8 @@ class ImageKey(NamedTuple):
 
 
 def scene_records(path: Path) -> Iterator[object]:
-    marks = "objects", "image_index", "image_filename"
-    return read_records(path, "scenes", marks=marks, id_key="image_filename")
+    marks = "objects", "image_index", "image_filename", "file_name"
+    return read_records(path, RecordKind("scenes", marks, id_key="image_filename"))
 
 
 class SceneIndex:
@@ -66,7 +74,7 @@ class SceneIndex:
         if not found:
             raise RecordError(f"{self._path} has no scene for {key}{self._lost}")
         if len(found) > 1:
-            raise RecordError(f"{self._path} has {len(found)} different scenes for {key}")
+            raise RecordError(f"{self._path} has several different scenes for {key}")
         if isinstance(found[0], _Broken):
             raise RecordError(found[0].cause)
         return found[0]
@@ -78,7 +86,7 @@ class SceneIndex:
             if not key.name:
                 shelves.append(self._nameless.setdefault(key.number, []))
         for shelf in shelves:
-            if scene not in shelf:
+            if len(shelf) < 2 and scene not in shelf:  # two are enough to refuse it
                 shelf.append(scene)
 
 
@@ -106,6 +114,25 @@ class ImageIndex:
         if len(found) > 1:
             raise RecordError(f"{key} could be {found[0]} or {found[1]}")
         return found[0]
+
+
+class ImageTable:
+    """The images in a file of records, each under its ``id`` or its name. It holds their bytes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._images: dict[str, Embedded | None] = {}
+        for position, value in enumerate(read_records(path, IMAGES)):
+            with located(f"{path}, record {position}"):
+                record = as_record(value)
+                name = lookup(record, "imageId", "image_id", "id")
+                key = ImageKey.of(record) if name is None else name
+                self._images[image_stem(str(key))] = embedded_image(record)
+
+    def find(self, key: ImageKey) -> Embedded:
+        if not (image := self._images.get(image_stem(str(key)))):
+            raise RecordError(f"{self._path} has no image for {key}")
+        return image
 
 
 class _Broken(NamedTuple):

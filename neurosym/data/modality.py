@@ -10,7 +10,8 @@ from neurosym.data.domain import Domain
 from neurosym.data.examples import Arrays, Example, Sources
 from neurosym.data.features.manifest import provenance_line
 from neurosym.data.features.store import FeatureStore
-from neurosym.data.images import load_image
+from neurosym.data.formats.embedded_images import embeds_images
+from neurosym.data.images import load_image, require_pixels
 from neurosym.engine.blueprint import Part
 from neurosym.nn.encoders import Detector, Encoder
 from neurosym.support.conversion import fold
@@ -40,6 +41,7 @@ class Modality:
             return cls(kind="features", provenance=encoder.provenance)
         if encoder.image_size is None:
             return cls(kind="scenes")
+        require_pixels("the encoder's image", *encoder.image_size)
         return cls(
             kind="images",
             image_size=encoder.image_size,
@@ -79,7 +81,9 @@ class Modality:
         if "features" in used:
             self._require_like(sources)
         if "images" in used and sources.images is None:
-            raise NeurosymError("this model reads images; give their folder with --images")
+            if not (sources.questions and embeds_images(sources.questions)):
+                raise NeurosymError("this model reads images; give their folder with --images")
+            sources = attrs.evolve(sources, images=sources.questions)
         if (scenes := bool(used & {"scenes", "steps"})) and sources.scenes is None:
             user = "this model" if self.kind == "scenes" else "this supervision or executor"
             raise NeurosymError(f"{user} reads scenes; give their file with --scenes")

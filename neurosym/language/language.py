@@ -12,10 +12,12 @@ from neurosym.language.grammar import Grammar
 from neurosym.language.lowering import Lowering, Parsed, lower_aliases
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
+from neurosym.language.tokens import add_tokens, looks_like_tokens
 from neurosym.support.errors import ProgramError, brief
 from neurosym.support.resources import data_folder
 
-MAX_CHARACTERS = 100 * MAX_STEPS  # refuses at once what would take long even to parse
+# These refuse at once what would take long even to parse.
+MAX_CHARACTERS, MAX_WORDS = 100 * MAX_STEPS, 8 * MAX_STEPS
 
 _CANONICAL_START = re.compile(r"\s*s0 = ")
 
@@ -46,7 +48,7 @@ class Language:
         return self.spec.schema
 
     def parse(self, text: str, parameters: Mapping[str, int] | None = None) -> Program:
-        """Read a program in this language's syntax, or in the canonical form.
+        """Read a program in this language's syntax, in the canonical form, or as flat tokens.
 
         Args:
             text: The program.
@@ -57,16 +59,22 @@ class Language:
         """
         if not text.strip():
             raise ProgramError("the program is empty")
-        if len(text) > MAX_CHARACTERS:
+        if len(text) > MAX_CHARACTERS or len(re.findall(r"\w+", text)) > MAX_WORDS:
             raise ProgramError(
-                f"the program is over the limit of {MAX_CHARACTERS:,} characters; "
+                f"the program is over the limit of {MAX_CHARACTERS:,} characters or "
+                f"{MAX_WORDS:,} words; "
                 f"it may have {MAX_STEPS:,} nodes, nested {MAX_DEPTH} deep"
             )
-        lowering: Lowering = lower_aliases
-        tree = _canonical_tree(text)
-        if tree is None:
-            tree, lowering = self.spec.grammar.parse(text), self._lowering
         builder = self.builder()
+        lowering: Lowering = lower_aliases
+        try:
+            if (tree := _canonical_tree(text)) is None:
+                tree, lowering = self.spec.grammar.parse(text), self._lowering
+        except ProgramError:
+            if not looks_like_tokens(text, self.schema):
+                raise
+            add_tokens(text.split(), builder)
+            return builder.build()
         lowering(Parsed(text=text, tree=tree, parameters=parameters or {}), builder)
         return builder.build()
 

@@ -14,6 +14,7 @@ from neurosym.language.program import Argument, Ref
 from neurosym.support.errors import ProgramError, brief, suggestion
 
 ALIASES = frozenset({"call", "argument", "let", "ref", "field", "repeat", "parameter"})
+_PHRASES_A_NODE = 20
 
 
 @attrs.frozen(kw_only=True)
@@ -75,7 +76,8 @@ class _AliasLowering:
         root = lark.Tree[lark.Token]("program", [self._parsed.tree])
         statements = self._phrase(root, depth=0).parts
         self._bind_parameters(statements)
-        if self._unrolled_size(statements) > MAX_STEPS:
+        nodes, phrases = self._unrolled_size(statements)
+        if nodes > MAX_STEPS or phrases > _PHRASES_A_NODE * MAX_STEPS:
             raise too_many_steps()
         if self._run_block(statements) != self._last_step:
             with self._blaming(statements[-1]):
@@ -108,15 +110,20 @@ class _AliasLowering:
                 hint = suggestion(name, self._numbers)
                 raise ProgramError(f"the program has no parameter {name}{hint}")
 
-    def _unrolled_size(self, phrases: Sequence[_Phrase]) -> int:
-        total = 0
+    def _unrolled_size(self, phrases: Sequence[_Phrase]) -> tuple[int, int]:
+        """The most steps that they make, and the most phrases that run, which also take time."""
+        outer, steps, run = self._numbers, 0, 0
         for phrase in phrases:
-            inner = self._unrolled_size(phrase.parts)
-            if phrase.alias == "repeat":  # a pass that makes no step still takes time
+            passes = 1
+            if repeats := phrase.alias == "repeat":
                 with self._blaming(phrase):
-                    inner = self._number(phrase.word()) * max(inner, 1)
-            total += inner + (phrase.alias == "call")
-        return total
+                    passes = self._number(phrase.word())
+                self._numbers = outer | dict.fromkeys(phrase.words[1:], max(passes - 1, 0))
+            inner_steps, inner_run = self._unrolled_size(phrase.parts)
+            self._numbers = outer
+            steps += passes * max(inner_steps, repeats) + (phrase.alias == "call")
+            run += passes * inner_run + 1
+        return steps, run
 
     def _run_block(self, statements: Sequence[_Phrase]) -> Ref | None:
         result = None

@@ -1,5 +1,6 @@
 """The types and operations of a language, and the lookups that check a use of them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -11,6 +12,8 @@ from neurosym.support.errors import NeurosymError, ProgramError, brief, suggesti
 
 CLASS_READOUT = "class"
 """The read-out that picks one of the answers."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, which no encoding can hold
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +75,7 @@ class Schema:
         if declared.literal == "integer":
             return _natural_number(str(spelling) if isinstance(spelling, str) else spelling)
         word = str(spelling).strip()
-        if not declared.values or word in declared.values:
+        if word in declared.values or not (declared.values or _SURROGATE.search(word)):
             return word
         if value := _match(word, declared.values):
             return value

@@ -8,12 +8,13 @@ import attrs
 import numpy as np
 from PIL import Image
 
-from neurosym.data.domain import InputWarnings
+from neurosym.data.domain import ImageCropping, InputWarnings
 from neurosym.data.examples import Example, Invalid
-from neurosym.data.images import ImageSource, InMemory
+from neurosym.data.images import ImageSource, InMemory, require_pixels
 from neurosym.explain.tokens import TokenLayout
 from neurosym.language.parsers import QuestionParser
 from neurosym.language.program import Program
+from neurosym.language.tokens import looks_like_tokens
 from neurosym.model.parsing import ParsedExample, parse_examples
 from neurosym.model.preprocessing import Preprocessor
 from neurosym.model.readings import Run
@@ -31,7 +32,12 @@ def image_example(preprocessor: Preprocessor, image: object, scene: str | Path |
         raise NeurosymError("this model reads scenes, not images; give the image's with --scene")
     name = source.name if isinstance(source, Path) else ""
     truth = None if scene is None else domain.scene_of(expanded(scene), name)
-    return Example(id=name, place=name or "the image", scene=truth, image=source)
+    example = Example(id=name, place=name or "the image", scene=truth, image=source)
+    if kind == "images" and isinstance(domain, ImageCropping):
+        whole = example.open_image()
+        if (cropped := domain.crop_image(whole)).size != whole.size:
+            example = attrs.evolve(example, image=InMemory(cropped))
+    return preprocessor.with_scene_in_image(example)
 
 
 def with_question(
@@ -44,6 +50,8 @@ def with_question(
     """The example with its program."""
     if text is None and preprocessor.routine:
         return ParsedExample(example)
+    if not isinstance(text, str | Program | None):
+        raise NeurosymError(f"expected one question or program, found {brief(text)}")
     if text is None or (isinstance(text, str) and not text.strip()):
         cause = "the question is empty; ask something about the image, or give a program"
         raise NeurosymError(cause)
@@ -52,7 +60,8 @@ def with_question(
     (program,) = preprocessor.language.parse_all([text])
     if isinstance(program, Program):
         return ParsedExample(attrs.evolve(example, program=program))
-    if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text):
+    schema = preprocessor.language.schema
+    if isinstance(text, Program) or _LIKE_A_PROGRAM.match(text) or looks_like_tokens(text, schema):
         raise program
     asked = attrs.evolve(example, place=brief(text), question=text)
     (parsed,) = parse_examples([asked], parser, preprocessor, run)
@@ -67,7 +76,7 @@ def image_warnings(
     modality, domain = preprocessor.modality, preprocessor.domain
     if modality.detects and not layout.count:
         yield "no object was found in the image"
-    elif modality.kind != "scenes" and isinstance(domain, InputWarnings):
+    if modality.kind != "scenes" and isinstance(domain, InputWarnings):
         yield from domain.image_warnings(picture)
     if modality.detects and not 0.8 < picture.width / picture.height / modality.aspect < 1.25:
         size = " x ".join(map(str, modality.image_size))
@@ -82,8 +91,10 @@ def _source(image: object) -> ImageSource:
     if (
         isinstance(image, np.ndarray)
         and image.dtype == np.uint8
+        and image.ndim > 1
         and image.shape[2:] in ((), (3,), (4,))
     ):
+        require_pixels("the image", *image.shape[1::-1])
         return InMemory(Image.fromarray(image.copy()))
     found = (
         f"{image.dtype} of shape {image.shape}" if isinstance(image, np.ndarray) else brief(image)

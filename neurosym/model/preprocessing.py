@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from neurosym.data.answer_limits import limit_inputs
 from neurosym.data.batching import Row
 from neurosym.data.boxes import scene_boxes
-from neurosym.data.domain import Domain
+from neurosym.data.domain import Domain, PixelScenes
 from neurosym.data.examples import Arrays, Example, Invalid, Sources
 from neurosym.data.joins import ImageKey, SceneIndex, trailing_number
 from neurosym.data.modality import Modality
@@ -52,8 +52,18 @@ class Preprocessor:
         used = self.modality.select(sources, self.domain, needs)
         examples = self.domain.read(used, self.language)
         if sources.scenes and used.images and not used.scenes:
-            return self._with_scenes_to_number_objects(examples, sources.scenes)
-        return examples
+            examples = self._with_scenes_to_number_objects(examples, sources.scenes)
+        return (
+            self.with_scene_in_image(each) if isinstance(each, Example) else each
+            for each in examples
+        )
+
+    def with_scene_in_image(self, example: Example) -> Example:
+        domain, scene = self.domain, example.scene
+        if scene is not None and example.image and isinstance(domain, PixelScenes):
+            with suppress(RecordError):  # a broken image fails where it is used
+                return attrs.evolve(example, scene=domain.scene_in(scene, example.image))
+        return example
 
     def program_of(self, example: Example) -> Program:
         if (program := example.program or self.routine) is None:

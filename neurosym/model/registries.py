@@ -1,8 +1,6 @@
 """Every name that a config, a library or a checkpoint can use, and how users add more."""
 
 import importlib.metadata
-import importlib.util
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +11,8 @@ from neurosym.language.lowering import Lowering
 from neurosym.language.parsers import QuestionParser
 from neurosym.model.built_ins import BUILT_IN
 from neurosym.support.conversion import Setting
-from neurosym.support.errors import NeurosymError, located
+from neurosym.support.errors import located
+from neurosym.support.plugins import import_plugin, source_files
 from neurosym.support.registry import Registry
 from neurosym.support.resources import data_folder
 from neurosym.support.settings import declared_settings, require_known, resolve_settings
@@ -79,10 +78,27 @@ class Registries:
         for registry, targets in BUILT_IN.items():
             for name, target in targets.items():
                 getattr(self, registry).add_lazily(name, f"neurosym.{target}")
+        self._plugin_files: dict[str, set[Path]] = {}
         for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
-            entry_point.load()(self)
+            self._add_plugin(entry_point.load(), entry_point.module)
         for path in [plugins] if isinstance(plugins, str) else plugins:
-            _import_plugin(Path(path))(self)
+            self._add_plugin(*import_plugin(Path(path)))
+
+    def code_behind(self, names: Iterable[str]) -> list[Path]:
+        """The Python files of the plug-ins that registered any of these names."""
+        files = (self._plugin_files.get(name.strip().casefold(), ()) for name in names)
+        return sorted(set[Path]().union(*files))
+
+    def _add_plugin(self, register: Callable[["Registries"], None], module: str) -> None:
+        def entries() -> set[tuple[str, str]]:
+            registries = (each for each in vars(self).values() if isinstance(each, Registry))
+            return {(each.noun, name) for each in registries for name in each}
+
+        before = entries()
+        register(self)
+        files = source_files(module)
+        for _, name in entries() - before:
+            self._plugin_files.setdefault(name, set()).update(files)
 
 
 def load_language(source: str | Path, *, registries: Registries | None = None) -> Language:
@@ -110,15 +126,3 @@ def _files(noun: str, folder: str, pattern: str) -> Registry[Path]:
     for path in sorted(data_folder(folder).glob(pattern)):
         registry.add(path.stem, path)
     return registry
-
-
-def _import_plugin(path: Path) -> Callable[[Registries], None]:
-    spec = importlib.util.spec_from_file_location(f"neurosym_plugin_{path.stem}", path)
-    if spec is None or spec.loader is None or not path.is_file():
-        raise NeurosymError("expected a plugin, but there is no such Python file", at=path)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)  # so it pickles
-    spec.loader.exec_module(module)
-    register: Callable[[Registries], None] | None = getattr(module, "register", None)
-    if register is None:
-        raise NeurosymError("a plugin must define register(registries)", at=path)
-    return register

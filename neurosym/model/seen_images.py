@@ -1,44 +1,39 @@
 """A frozen encoder's output, kept so that further questions about an image need not wait."""
 
-import hashlib
+import threading
 from collections.abc import Hashable
 from functools import partial
-from pathlib import Path
 
 import attrs
+import cachetools
 import torch
 
 from neurosym.data.examples import Arrays, Example
-from neurosym.data.images import ImageSource, load_image, open_rgb
+from neurosym.data.images import ImageSource, identity, load_image
 from neurosym.nn.encoders import Encoder
 
-_MOST_BYTES = 500 * 10**6
+_MOST_BYTES = 200 * 10**6
+_lock = threading.Lock()  # not a member, since a model must pickle
 
 
 class SeenImages:
     def __init__(self) -> None:
-        self._outputs: dict[Hashable, Arrays] = {}
+        self._outputs = cachetools.LRUCache[Hashable, Arrays](_MOST_BYTES, getsizeof=_bytes)
 
     def with_features(self, example: Example, encoder: Encoder, device: torch.device) -> Example:
         if not encoder.frozen or example.features or example.image is None:
             return example
         return attrs.evolve(example, features=partial(self._output, example.image, encoder, device))
 
+    @cachetools.cachedmethod(
+        lambda self: self._outputs, key=lambda _, image, *__: identity(image), lock=lambda _: _lock
+    )
     @torch.no_grad()
     def _output(self, image: ImageSource, encoder: Encoder, device: torch.device) -> Arrays:
-        key = _identity(image)
-        if (output := self._outputs.pop(key, None)) is None:
-            pixels = torch.tensor(load_image(image, encoder.image_size or (1, 1)), device=device)
-            encoded = encoder({"image": pixels[None]})
-            output = {name: each[0].cpu().numpy() for name, each in encoded.items()}
-        self._outputs[key] = output  # the latest comes last
-        for oldest in list(self._outputs)[: -max(1, _MOST_BYTES // output["features"].nbytes)]:
-            self._outputs.pop(oldest, None)
-        return output
+        pixels = torch.tensor(load_image(image, encoder.image_size or (1, 1)), device=device)
+        encoded = encoder({"image": pixels[None]})
+        return {name: each[0].cpu().numpy() for name, each in encoded.items()}
 
 
-def _identity(image: ImageSource) -> Hashable:
-    if isinstance(image, Path) and image.is_file():
-        return image.resolve(), image.stat().st_mtime_ns, image.stat().st_size
-    picture = open_rgb(image)
-    return picture.size, hashlib.sha256(picture.tobytes()).digest()
+def _bytes(output: Arrays) -> int:
+    return sum(each.nbytes for each in output.values())

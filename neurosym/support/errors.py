@@ -24,7 +24,8 @@ class NeurosymError(Exception):
         self.places: list[str] = [] if at is None else [str(at)]
 
     def __str__(self) -> str:
-        return f"{', '.join(self.places)}: {self.cause}" if self.places else self.cause
+        cause = printable(self.cause, lines=not isinstance(self, RecordError))
+        return f"{printable(', '.join(self.places))}: {cause}" if self.places else cause
 
 
 class RecordError(NeurosymError):
@@ -80,6 +81,14 @@ def brief(value: object) -> str:
     """A user's value, quoted and cut short enough for a message."""
     text = _shallow.repr(value)
     return text if len(text) <= _BRIEF else f"{text[: _BRIEF - 3]}..."
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """With escapes for what a terminal would obey or cannot encode. It may keep its ``lines``."""
+    if text.isprintable():
+        return text
+    kept = "\n" * lines
+    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
 
 
 def plural(count: int, noun: str) -> str:

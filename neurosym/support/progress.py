@@ -15,6 +15,8 @@ from rich.progress import (
 def progress_bar() -> Progress:
     """A bar that leaves no trace. It shows only on a terminal, and if INFO messages are logged."""
     console = Console(stderr=True)
+    shown = console.is_terminal and logging.getLogger("neurosym").isEnabledFor(logging.INFO)
+    console.quiet = not shown  # older versions of rich end even a disabled bar with a blank line
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -23,7 +25,5 @@ def progress_bar() -> Progress:
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not (
-            console.is_terminal and logging.getLogger("neurosym").isEnabledFor(logging.INFO)
-        ),
+        disable=not shown,
     )

@@ -1,20 +1,32 @@
 """Writes that either finish or leave what was there before."""
 
+import base64
+import bz2
+import glob
+import gzip
 import itertools
 import json
+import lzma
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from neurosym.support.errors import NeurosymError
 
 LOCK = ".lock"
 DRAFTS = ".*.partial"
 """The names of what a killed process was writing."""
+
+_COMPRESSORS: Mapping[str, Callable[..., TextIO]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_TEXT: Mapping[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
 
 
 @contextmanager
@@ -24,10 +36,11 @@ def replacing_file(path: Path) -> Iterator[TextIO]:
         raise NeurosymError("is a folder; give the name of a file", at=path)
     # A pipe must not be renamed over, nor the file that a shell has put behind /dev/stdout.
     if path.exists() and (not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd")):
-        with write_errors(path), path.open("a", encoding="utf-8") as file:
+        with write_errors(path), path.open("a", **_TEXT) as file:
             yield file
         return
-    with _draft(path) as draft, draft.open("w", encoding="utf-8") as file:
+    opened = _COMPRESSORS.get(path.suffix.lower(), open)
+    with _draft(path) as draft, opened(draft, "wt", **_TEXT) as file:
         yield file
 
 
@@ -78,7 +91,7 @@ def record_writer(
     with replacing_file(path) as file:
         file.write(f'{{"info": {json.dumps(info)}, "{key}": [' if key else "[")
         separators = itertools.chain(["\n"], itertools.repeat(",\n"))
-        yield lambda record: file.write(next(separators) + json.dumps(record))
+        yield lambda record: file.write(next(separators) + _as_json(record))
         file.write("\n]}\n" if key else "\n]\n")
 
 
@@ -87,7 +100,7 @@ def write_table(path: Path, rows: Iterable[tuple[str, object]]) -> None:
     with replacing_file(path) as file:
         file.write("{")
         for index, (key, record) in enumerate(rows):
-            file.write(f"{',' if index else ''}\n{json.dumps(key)}: {json.dumps(record)}")
+            file.write(f"{',' if index else ''}\n{json.dumps(key)}: {_as_json(record)}")
         file.write("\n}\n")
 
 
@@ -99,6 +112,15 @@ def write_errors(path: Path) -> Iterator[None]:
         raise NeurosymError(f"cannot be written: {error.strerror or error}", at=path) from None
 
 
+def _as_json(record: object) -> str:
+    """A record from a Parquet file may hold bytes or dates."""
+
+    def as_text(value: object) -> str:
+        return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+    return json.dumps(record, default=as_text)
+
+
 @contextmanager
 def _draft(path: Path) -> Iterator[Path]:
     target = path.resolve()  # write through a link, not over it
@@ -106,13 +128,31 @@ def _draft(path: Path) -> Iterator[Path]:
     try:
         with write_errors(path):
             target.parent.mkdir(parents=True, exist_ok=True)
+            for earlier in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+                if _abandoned(earlier):
+                    _remove(earlier)
             yield draft
             _flush(draft)
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        with suppress(OSError):
-            draft.unlink()
+        _remove(draft)
+
+
+def _abandoned(draft: Path) -> bool:
+    """Whether the process in its name has ended."""
+    try:
+        os.getpgid(int(draft.suffixes[-2][1:]))
+    except (OSError, ValueError, OverflowError, AttributeError) as error:  # Windows lacks getpgid
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
 
 
 def _flush(draft: Path) -> None:

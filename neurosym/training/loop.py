@@ -20,11 +20,11 @@ from neurosym.support.chunks import chunks
 from neurosym.support.errors import Interrupted, NeurosymError
 from neurosym.support.heap import settled_heap
 from neurosym.support.progress import progress_bar
+from neurosym.support.signals import Request, deferred_signals
 from neurosym.training.batches import Batches
 from neurosym.training.distributed import DistributedContext
 from neurosym.training.freezing import start_training
 from neurosym.training.run import Run
-from neurosym.training.signals import Request, deferred_signals
 from neurosym.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -167,7 +167,7 @@ class Loop:
 
     def _interruption(self, request: Request) -> Interrupted:
         self._processes.barrier()  # torchrun kills the rest once one process has ended
-        logger.info(f"interrupted, and saved at step {self._run.step}; to go on, add --resume")
+        logger.info(f"interrupted, and saved at step {self._run.step}")
         return Interrupted(request.number or signal.SIGTERM)
 
     def _divergence(self, cause: str) -> NeurosymError:

@@ -113,7 +113,7 @@ def test_a_bad_scene_fails_only_its_questions(cli, dataset, tiny_run, tmp_path, 
         (lambda data: b'{"info": 1}', "list, found the keys ['info']"),
         (lambda data: b"a,b\n1,2", "expected JSON"),
         (lambda data: b'["\xe9"]', "not UTF-8"),
-        (lambda data: b"\x1f\x8b\x08", "gzip data is cut short"),
+        (lambda data: b"\x1f\x8b\x08", "compressed data is cut short"),
     ],
 )
 def test_an_unusable_file_keeps_the_old_output(cli, dataset, tmp_path, name, spoil, cause):

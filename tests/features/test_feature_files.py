@@ -172,3 +172,23 @@ def test_doubtful_arrays_are_refused(build, refusal, tmp_path):
     assert refusal(path).startswith(f"{path}: cut short")
     np.save(path, np.array([{"features": 1}]))
     assert "not a plain NumPy array" in refusal(path)
+
+
+@pytest.mark.parametrize("header", [[], ["image_id image_w image_h num_boxes boxes features"]])
+def test_a_tsv_of_six_columns_has_its_width_first(regions, build, tmp_path, header):
+    rows = [[name, width, height, *rest[4:]] for name, height, width, *rest in regions.rows()]
+    regions.check(build(regions.tsv(tmp_path / "six.tsv", [*map(str.split, header), *rows])))
+
+
+def test_hdf5_regions_under_other_keys(regions, build, refusal, tmp_path):
+    with h5py.File(path := tmp_path / "regions.hdf5", "w") as file:
+        features = file.create_dataset("image_features", (4, 5, 8), "f4")
+        boxes = file.create_dataset("spatial_features", (4, 5, 6), "f4")
+        file["ids"] = list(regions.features)
+        for row, each in enumerate(regions.features.values()):
+            features[row, : len(each)] = each
+            boxes[row, : len(each)] = np.tile([0.1, 0.2, 0.6, 0.6, 0.5, 0.4], (len(each), 1))
+    regions.check(build(path))
+    with h5py.File(path, "a") as file:
+        file["pos_boxes"] = [[0, 3]]
+    assert "pos_boxes" in refusal(path)

@@ -143,5 +143,7 @@ def test_metrics_count_balanced_questions(tmp_path):
     }
     assert result["consistency"] == 0.5
     assert result["distribution"] == pytest.approx(0.02)  # one red too many, one blue too few
+    records["b"]["groups"] = {"global": ""}  # a group of its own, in which blue was never said
+    assert scores(records)["distribution"] == pytest.approx(0.005)
     del records["e"]
     assert "consistency" not in scores(records)

@@ -34,8 +34,8 @@ class ArrayOptions:
             .npy. Without it, a row's number is its image_index.
         boxes: The regions' x1, y1, x2 and y2: a .npy beside one large array, or a folder of
             files with the same names beside a folder.
-        image_size: The width and height of every image, for NumPy boxes in pixels.
-        channels: Where a NumPy grid has its feature axis, if its shape leaves a doubt.
+        image_size: The width and height of every image, for boxes in pixels.
+        channels: Where a grid has its feature axis, if its shape leaves a doubt.
     """
 
     ids: Path | None = None
@@ -66,7 +66,7 @@ class ArrayFile(Source):
         for row, name in enumerate(self._ids[start:], start):
             boxes = None if self._boxes is None else np.asarray(self._boxes[row])
             place = row_place(self.path, row, name)
-            yield _unpadded(_entry(name, place, self._features[row], boxes, self._options))
+            yield unpadded(array_entry(name, place, self._features[row], boxes, self._options))
 
     def estimate_tokens(self, first: int, regions: int | None) -> int:
         if self._features.ndim == 3:  # the first image may be mostly padding
@@ -74,7 +74,7 @@ class ArrayFile(Source):
         return super().estimate_tokens(first, regions)
 
     def digest(self, images: int | None) -> str:
-        return _with_options(super().digest(images), self._options)
+        return with_options(super().digest(images), self._options)
 
 
 class ArrayFolder(FolderSource):
@@ -106,7 +106,7 @@ class ArrayFolder(FolderSource):
         return tokens * len(self.files) // len(sample)
 
     def digest(self, images: int | None) -> str:
-        return _with_options(super().digest(images), self._options)
+        return with_options(super().digest(images), self._options)
 
     def _read(self, file: Path) -> Entry:
         options = self._options
@@ -117,10 +117,10 @@ class ArrayFolder(FolderSource):
             with located(file):
                 size = _whole(parts, "width"), _whole(parts, "height")
             options = attrs.evolve(options, image_size=size)
-        return _entry(file.stem, str(file), parts["features"], parts.get("boxes"), options)
+        return array_entry(file.stem, str(file), parts["features"], parts.get("boxes"), options)
 
 
-def _with_options(digest: str, options: ArrayOptions) -> str:
+def with_options(digest: str, options: ArrayOptions) -> str:
     """The same files, read in another way, are another source."""
     return "/".join(map(str, [digest, *(options.image_size or ()), options.channels or "auto"]))
 
@@ -142,7 +142,7 @@ def _whole(parts: Mapping[str, NDArray[np.generic]], name: str) -> int:
     return as_int(np.squeeze(parts[name]).tolist(), name)
 
 
-def _entry(
+def array_entry(
     name: str | None,
     place: str,
     array: NDArray[np.generic],
@@ -189,7 +189,7 @@ def _relative(boxes: NDArray[np.floating], options: ArrayOptions) -> NDArray[np.
     return boxes
 
 
-def _unpadded(entry: Entry) -> Entry:
+def unpadded(entry: Entry) -> Entry:
     """One array for all images can only vary their region counts by ending in rows of zeros."""
     if entry.features.ndim != 2 or len(entry.features) == 1:
         return entry

@@ -15,10 +15,11 @@ from neurosym.data.features.manifest import (
 )
 from neurosym.data.features.source import Entry, Source
 from neurosym.data.features.tokens import Layout, stored_tokens
-from neurosym.data.features.writer import StoreWriter, claimed
+from neurosym.data.features.writer import StoreWriter
 from neurosym.support.errors import NeurosymError, RecordError, located, plural
+from neurosym.support.locking import locked
 from neurosym.support.progress import progress_bar
-from neurosym.support.writing import require_vacant
+from neurosym.support.writing import DRAFTS, require_vacant
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +28,9 @@ def build_store(
     source: Source, out: Path, *, dtype: Precision = "float32", regions: int | None = None
 ) -> None:
     """Make the store ``out``, keeping the first ``regions`` of each image."""
-    with claimed(out):
+    with locked(out, refusal="another process is writing this store"):
         if not (resuming := (out / MANIFEST).exists()):
-            require_vacant(out)
+            require_vacant(out, but=[f".{MANIFEST}{DRAFTS}"])
         first = _first_entry(source)
         layout = Layout.of(first)
         if layout.grid and regions is not None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import attrs
 
 from neurosym.data.features.arrays import ArrayFile, ArrayFolder, ArrayOptions
-from neurosym.data.features.hdf5 import HDF5_SUFFIXES, ClevrIep, GqaChunks
+from neurosym.data.features.hdf5 import HDF5_SUFFIXES, GqaChunks, Hdf5Array
 from neurosym.data.features.source import Source
 from neurosym.data.features.tsv import LxmertTsv
 from neurosym.data.images import IMAGE_SUFFIXES, list_files
@@ -25,8 +25,8 @@ def open_feature_files(path: Path, options: ArrayOptions) -> Source | None:
     if suffix == ".npy":
         return ArrayFile(path, options)
     if suffix in HDF5_SUFFIXES:
-        _refuse_unused(options, "an HDF5 file", "ids")
-        return ClevrIep(path, options.ids)
+        _refuse_unused(options, "an HDF5 file", "ids", "image_size", "channels")
+        return Hdf5Array(path, options)
     if suffix == ".json":
         _refuse_unused(options, "GQA's chunks")
         return GqaChunks(path)

@@ -1,50 +1,84 @@
-"""HDF5 files: clevr-iep's one array, and GQA's chunks with their info JSON."""
+"""HDF5 files: one array of all images, and GQA's chunks with their info JSON."""
 
 import itertools
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from einops import rearrange
 from numpy.typing import NDArray
 
-from neurosym.data.features.ids import read_ids, row_place
+from neurosym.data.features.arrays import ArrayOptions, array_entry, unpadded, with_options
+from neurosym.data.features.ids import checked_ids, read_ids, row_place
 from neurosym.data.features.source import Entry, Source
 from neurosym.data.features.tokens import as_floats, relative_boxes
 from neurosym.data.formats.records import as_int, as_record, lookup
 from neurosym.data.joins import trailing_number
 from neurosym.support.errors import NeurosymError, RecordError, brief, located
 from neurosym.support.extras import import_extra
-from neurosym.support.reading import read_text
+from neurosym.support.json_stream import JsonError, JsonStream
+from neurosym.support.reading import open_text
 
 HDF5_SUFFIXES = {".h5", ".hdf5"}
 
+_FEATURES = "features", "image_features"
+_BOXES = "spatial_features", "boxes", "image_bb"  # the first starts with fractions of the image
+_IDS = "ids", "image_ids", "image_id"
 _Datasets = Mapping[str, Any]  # h5py has no type annotations
 
 
-class ClevrIep(Source):
-    """``features``, ``(image, feature, row, column)``, by image_index."""
+class Hdf5Array(Source):
+    """One array whose first axis is the images: clevr-iep's grids, or regions with their boxes."""
 
-    def __init__(self, path: Path, ids: Path | None) -> None:
+    def __init__(self, path: Path, options: ArrayOptions) -> None:
         with _opened(path) as datasets, located(path):
             # A chunk of GQA's grids looks the same, but its rows are not image indices.
             info = path.with_name(f"{path.stem.rpartition('_')[0]}_info.json")
             if "bboxes" in datasets or info.exists():
                 raise NeurosymError("it is one of GQA's chunks; name their folder or info JSON")
-            count = len(_dataset(datasets, "features", "image, feature, row, column"))
-        self._ids = read_ids(ids, count)
-        super().__init__(path, {"source": "clevr-iep-hdf5"}, [path, ids] if ids else [path], count)
+            if "pos_boxes" in datasets:
+                raise NeurosymError("its rows are not images, as it has pos_boxes; use the TSV")
+            self._features = _features_key(datasets)
+            self._boxes = next((each for each in _BOXES if each in datasets), None)
+            count, *shape = datasets[self._features].shape
+            own = next((datasets[each][()].tolist() for each in _IDS if each in datasets), None)
+        self._ids = (
+            read_ids(options.ids, count)
+            if options.ids or own is None
+            else checked_ids(own, count, path)
+        )
+        last = shape[-1] >= 4 * max(shape[:-1], default=0)
+        self._given = options
+        self._options = attrs.evolve(
+            options, channels=options.channels or ("last" if last else "first")
+        )
+        kind = "clevr-iep-hdf5" if len(shape) == 3 else "hdf5"
+        super().__init__(path, {"source": kind}, [path, *filter(None, [options.ids])], count)
 
     def entries(self, start: int) -> Iterator[Entry]:
         with _opened(self.path) as datasets:
             for row, name in enumerate(self._ids[start:], start):
-                place = row_place(self.path, row, name)
-                with located(place):
-                    grid = _grid(datasets, row)
-                yield Entry(name, place, grid)
+                place, boxes = row_place(self.path, row, name), None
+                if self._boxes:
+                    with located(place):
+                        boxes = _row(datasets, self._boxes, "image, region, corner", row)[:, :4]
+                features = datasets[self._features][row]
+                yield unpadded(array_entry(name, place, features, boxes, self._options))
+
+    def digest(self, images: int | None) -> str:
+        digest, given = super().digest(images), self._given
+        return with_options(digest, given) if given.image_size or given.channels else digest
+
+
+def _features_key(datasets: _Datasets) -> str:
+    arrays = [name for name, each in datasets.items() if each.ndim > 1 and name not in _BOXES]
+    found = [name for name in _FEATURES if name in arrays][:1] or arrays
+    if len(found) != 1:
+        raise RecordError(f"it has no dataset named features, only {brief(list(datasets))}")
+    return found[0]
 
 
 class _Listed(NamedTuple):
@@ -96,17 +130,18 @@ def _entry(datasets: _Datasets, image: _Listed, chunk: Path) -> Entry:
 
 
 def _read_info(path: Path) -> list[_Listed]:
-    try:
-        # As pairs, since a dict would keep just the last of two equal ids.
-        pairs = json.loads(read_text(path), object_pairs_hook=tuple)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise NeurosymError(f"not valid JSON: {error}", at=path) from None
-    if not isinstance(pairs, tuple):
-        raise NeurosymError("expected GQA's info JSON, an object with a key for each id", at=path)
+    with open_text(path) as text:
+        if (stream := JsonStream(text)).peek() != "{":
+            cause = "expected GQA's info JSON, an object with a key for each id"
+            raise NeurosymError(cause, at=path)
+        try:  # as pairs, since a dict would keep just the last of two equal ids
+            pairs = [(key, stream.value()) for key in stream.keys()]  # noqa: SIM118
+        except JsonError as error:
+            raise NeurosymError(str(error), at=path) from None
     images = []
     for name, value in pairs:
         with located(f"{path}, id {brief(name)}"):
-            record = as_record(dict(value) if isinstance(value, tuple) else value)
+            record = as_record(value)
             boxed = lookup(record, "objectsNum", "objectsnum") is not None
             keys = ["file", "idx", *["objectsNum", "width", "height"] * boxed]
             file, row, *sizes = (as_int(lookup(record, key, key.lower()), key) for key in keys)

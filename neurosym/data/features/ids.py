@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from neurosym.data.features.npy_files import map_array
-from neurosym.data.formats.records import looks_like_json
+from neurosym.data.formats.record_files import holds_records
 from neurosym.support.errors import NeurosymError, brief, plural
 from neurosym.support.reading import read_json, read_text
 
@@ -16,7 +16,11 @@ def read_ids(path: Path | None, count: int) -> list[str | None]:
     if path.suffix.lower() == ".npy":
         values = map_array(path).tolist()
     else:
-        values = read_json(path) if looks_like_json(path) else read_text(path).rstrip().split("\n")
+        values = read_json(path) if holds_records(path) else read_text(path).rstrip().split("\n")
+    return checked_ids(values, count, path)
+
+
+def checked_ids(values: object, count: int, path: Path) -> list[str | None]:
     if not isinstance(values, list):
         raise NeurosymError(f"expected a list of ids, found {brief(values)}", at=path)
     if len(values) != count:

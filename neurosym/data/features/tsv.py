@@ -1,8 +1,9 @@
-"""LXMERT's TSV: a row for each image, with its arrays in base64."""
+"""LXMERT's and bottom-up-attention's TSV: a row for each image, with its arrays in base64."""
 
 import base64
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
@@ -21,7 +22,9 @@ _COLUMNS = (
     *("img_id", "img_h", "img_w", "objects_id", "objects_conf", "attrs_id", "attrs_conf"),
     *("num_boxes", "boxes", "features"),
 )
+_SIX_COLUMNS = "img_id", "img_w", "img_h", "num_boxes", "boxes", "features"  # width comes first
 _LONGEST_ROW = 2**26  # sixty times a row of 100 regions; a file of another kind may be one line
+_NUM_BOXES = re.compile(r"\d+(\.0)?|num_boxes")
 _SAMPLE_BYTES = 2**25
 
 
@@ -50,7 +53,8 @@ class LxmertTsv(Source):
             if len(line) == _LONGEST_ROW:
                 cause = f"it is over the limit of {_LONGEST_ROW:,} characters"
                 raise RecordError(cause, at=f"{self.path}, row {number}")
-            header = len(line) < 1000 and tuple(map(fold, _fields(line))) == _COLUMNS
+            names = line.casefold().replace("image_", "img_") if len(line) < 1000 else ""
+            header = tuple(map(fold, _fields(names))) in (_COLUMNS, _SIX_COLUMNS)
             if not header and not line.isspace():
                 yield number, line
 
@@ -58,13 +62,15 @@ class LxmertTsv(Source):
         fields = _fields(line)
         place = f"{self.path}, row {number} (id {brief(fields[0])})"
         with located(place):
-            if len(fields) != len(_COLUMNS):
+            columns = _SIX_COLUMNS if _has_six(fields) else _COLUMNS
+            if len(fields) != len(columns):
                 cut = "the row is cut short, or " if len(fields) < len(_COLUMNS) else ""
                 raise RecordError(
                     f"{cut}this is not LXMERT's TSV: expected {len(_COLUMNS)} columns between "
-                    f"tabs ({', '.join(_COLUMNS)}), found {len(fields)}"
+                    f"tabs ({', '.join(_COLUMNS)}) or bottom-up-attention's six, "
+                    f"found {len(fields)}"
                 )
-            row = dict(zip(_COLUMNS, fields, strict=True))
+            row = dict(zip(columns, fields, strict=True))
             count, width, height = (as_int(row[n], n) for n in ("num_boxes", "img_w", "img_h"))
             boxes, features = _floats(row, "boxes"), _floats(row, "features")
             if len(boxes) != 4 * count:
@@ -80,9 +86,15 @@ class LxmertTsv(Source):
 
 def _fields(line: str) -> list[str]:
     fields = [field.strip().strip('"') for field in line.split("\t")]
-    while len(fields) > len(_COLUMNS) and not fields[-1]:
+    wanted = len(_SIX_COLUMNS if _has_six(fields) else _COLUMNS)
+    while len(fields) > wanted and not fields[-1]:
         fields.pop()
     return fields
+
+
+def _has_six(fields: list[str]) -> bool:
+    """A row of ten that is cut short has base64 where this has num_boxes."""
+    return len(fields) >= len(_SIX_COLUMNS) and bool(_NUM_BOXES.fullmatch(fields[3]))
 
 
 def _floats(row: dict[str, str], column: str) -> NDArray[np.floating]:

@@ -6,8 +6,7 @@ whatever lies past its counts is dropped when writing resumes.
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import attrs
@@ -18,9 +17,8 @@ from neurosym.data.features.manifest import DATA, INDEX, MANIFEST, IndexLine, Ma
 from neurosym.data.features.source import Source
 from neurosym.data.joins import image_stem
 from neurosym.support.conversion import plain
-from neurosym.support.errors import NeurosymError, RecordError
-from neurosym.support.locking import locked
-from neurosym.support.writing import DRAFTS, LOCK, write_errors, write_json
+from neurosym.support.errors import RecordError
+from neurosym.support.writing import write_errors, write_json
 
 SECONDS_BETWEEN_SAVES = 5.0
 
@@ -81,22 +79,3 @@ class StoreWriter(ExitStack):
     def _write(self, manifest: Manifest) -> None:
         write_json(self._folder / MANIFEST, plain(manifest))
         self._saved_at = time.monotonic()
-
-
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Make the folder if need be, and keep other writers out. If it stays empty, it goes again."""
-    if folder.exists() and not folder.is_dir():
-        raise NeurosymError("already exists and is not a folder; choose another --out", at=folder)
-    made = not folder.exists()
-    with locked(folder, refusal="another process is writing this store"):
-        try:
-            for draft in folder.glob(f".{MANIFEST}{DRAFTS}"):  # left by a kill during a save
-                draft.unlink()
-            yield
-        finally:
-            with suppress(OSError):
-                if not (folder / MANIFEST).exists():
-                    (folder / LOCK).unlink()
-                if made:
-                    folder.rmdir()

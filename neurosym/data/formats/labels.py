@@ -7,7 +7,9 @@ from pathlib import Path
 import attrs
 
 from neurosym.data.examples import Example, Invalid
-from neurosym.data.formats.records import as_list, as_record, lookup, read_records
+from neurosym.data.formats.json_files import RecordKind
+from neurosym.data.formats.record_files import read_records
+from neurosym.data.formats.records import as_list, as_record, lookup
 from neurosym.language.language import Language
 from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
@@ -22,7 +24,7 @@ def text_id(question: str) -> str:
 def read_labels(path: Path, language: Language) -> dict[str, Program]:
     """From records such as ``{"questions": [text ids], "program": "count(scene())"}``."""
     programs: dict[str, Program] = {}
-    for position, value in enumerate(read_records(path, "labels", marks=("program",))):
+    for position, value in enumerate(read_records(path, RecordKind("labels", ("program",)))):
         with located(f"{path}, label {position}"):
             record = as_record(value)
             if not isinstance(text := lookup(record, "program"), str):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Invalid, Sources
-from neurosym.data.formats.records import looks_like_json
+from neurosym.data.formats.record_files import holds_records
 from neurosym.language.language import Language
 from neurosym.support.errors import NeurosymError, RecordError, located
 from neurosym.support.reading import open_text
@@ -15,7 +15,7 @@ def check_file(
     path: Path, language: Language, domain: Callable[[], Domain]
 ) -> Iterator[str | None]:
     """For each program in a dataset or a text file: what is wrong with it, or None."""
-    if looks_like_json(path):
+    if holds_records(path):
         for example in domain().read(Sources(questions=path), language):
             yield example.error if isinstance(example, Invalid) else None
         return

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from neurosym.data.answers import given_answer
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.data.formats.records import Record, as_record, lookup, read_records
+from neurosym.data.formats.grouped_questions import ungrouped
+from neurosym.data.formats.json_files import RecordKind
+from neurosym.data.formats.record_files import read_records
+from neurosym.data.formats.records import Record, as_record, lookup
 from neurosym.data.formats.steps import write_steps
 from neurosym.data.joins import ImageKey
 from neurosym.data.visuals import Visuals
@@ -15,7 +18,18 @@ from neurosym.support.conversion import fold, to_int
 from neurosym.support.errors import RecordError, located
 from neurosym.support.writing import write_records
 
-_MARKS = ("program", "question", "question_index", "image_index", "image_filename")
+_QUESTIONS = RecordKind(
+    "questions",
+    (
+        "program",
+        "question",
+        "question_index",
+        "image_index",
+        "image_filename",
+        "file_name",
+        "image",
+    ),
+)
 
 
 def read_questions(
@@ -26,7 +40,7 @@ def read_questions(
     read_program: Callable[[Record, Language], Program],
     category_of: Callable[[Program], str],
 ) -> Iterator[Example | Invalid]:
-    for position, value in enumerate(read_records(path, "questions", marks=_MARKS)):
+    for position, value in enumerate(question_records(path)):
         identifier = _identifier(value, position)
         place, category = f"{path}, question {identifier}", "invalid"
         try:
@@ -46,7 +60,7 @@ def read_questions(
                     category=category if program else "",
                 )
                 if visuals:
-                    example = visuals.join(example, ImageKey.of(record))
+                    example = visuals.join(example, ImageKey.of(record), record)
         except RecordError as error:
             yield Invalid(id=identifier, error=str(error), category=category)
         else:
@@ -61,8 +75,12 @@ def write_programs(path: Path, out: Path, results: Iterable[Example | Invalid]) 
             return record | {"program": None, "error": result.error}
         return record | {"program": result.program and write_steps(result.program)}
 
-    records = map(changed, read_records(path, "questions", marks=_MARKS), results)
+    records = map(changed, question_records(path), results)
     write_records(out, records, key="questions", info={"programs": "predicted", "from": path.name})
+
+
+def question_records(path: Path) -> Iterator[object]:
+    return ungrouped(read_records(path, _QUESTIONS))
 
 
 def _identifier(record: object, position: int) -> str:

@@ -1,14 +1,30 @@
-"""Programs as JSON steps. An input is a position, or ``{"step": 2, "field": "left"}``."""
+"""Programs in records. A step's input is a position, or ``{"step": 2, "field": "left"}``."""
 
-from neurosym.data.formats.records import as_int, as_list, as_record, lookup
+from neurosym.data.formats.records import (
+    as_int,
+    as_list,
+    as_record,
+    is_parallel_lists,
+    lookup,
+    unprinted,
+)
 from neurosym.language.builder import ProgramBuilder
 from neurosym.language.language import Language
 from neurosym.language.program import Program, Ref
+from neurosym.language.tokens import add_tokens
 from neurosym.support.errors import ProgramError, RecordError, brief
 
 
-def read_steps(steps: list[object], language: Language) -> Program:
-    builder = language.builder()
+def read_any_form(given: object, language: Language) -> Program:
+    """From text, or from a list of steps or of tokens."""
+    if isinstance(program := unprinted(given), str):
+        return language.parse(program)
+    if not (isinstance(program, list) or is_parallel_lists(program)):
+        raise RecordError(f"a program is text or a list of steps, found {brief(given)}")
+    steps, builder = as_list(program, "the program"), language.builder()
+    if all(isinstance(each, str) for each in steps):
+        add_tokens(map(str, steps), builder)
+        return builder.build()
     for index, step in enumerate(steps):
         try:
             _add_step(step, builder)
@@ -31,10 +47,13 @@ def write_steps(program: Program) -> list[dict[str, object]]:
 def _add_step(value: object, builder: ProgramBuilder) -> None:
     step = as_record(value)
     operation = lookup(step, "function", "type")
+    if operation is None and "op" in step:
+        advice = "give the dataset's own, which NS-CL keeps as program_raw"
+        raise ProgramError(f'a step with an "op" is in NS-CL\'s form, which is not read; {advice}')
     if not isinstance(operation, str):
         raise ProgramError(f'expected an operation under "function" or "type", found {brief(step)}')
     inputs = lookup(step, "inputs")
-    arguments = lookup(step, "value_inputs") or lookup(step, "side_inputs") or []
+    arguments = lookup(step, "value_inputs", "side_inputs") or step.get("side_inputs") or []
     sources = [] if inputs is None else as_list(inputs, "inputs")
     builder.call(
         operation,

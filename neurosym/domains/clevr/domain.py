@@ -12,7 +12,9 @@ from PIL import Image
 from neurosym.data.domain import Domain, Split
 from neurosym.data.examples import Arrays, Example, Sources
 from neurosym.data.formats.records import Record
+from neurosym.data.images import ImageSource
 from neurosym.data.streams import Stream
+from neurosym.data.surroundings import without_borders
 from neurosym.domains.clevr.curriculum import Curriculum
 from neurosym.domains.clevr.examples import ExampleGenerator, tasks
 from neurosym.domains.clevr.families import question_type
@@ -21,7 +23,12 @@ from neurosym.domains.clevr.paraphrase import paraphrase
 from neurosym.domains.clevr.scene import Scene
 from neurosym.domains.clevr.scene_records import read_scene
 from neurosym.domains.clevr.semantics import GUESSES, SEMANTICS
-from neurosym.domains.clevr.tokens import object_regions, object_tokens, scene_from_tokens
+from neurosym.domains.clevr.tokens import (
+    object_regions,
+    object_tokens,
+    scene_from_tokens,
+    with_usual_pixels,
+)
 from neurosym.domains.clevr.warnings import beyond_language, image_warnings, question_warnings
 from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
@@ -70,6 +77,12 @@ class Clevr(Domain):
 
     def object_regions(self, scene: object) -> NDArray[np.float32]:
         return object_regions(_scene(scene))
+
+    def scene_in(self, scene: object, image: ImageSource) -> Scene:
+        return with_usual_pixels(_scene(scene), image)
+
+    def crop_image(self, image: Image.Image) -> Image.Image:
+        return without_borders(image)
 
     def perceived_scene(self, tokens: NDArray[np.float32]) -> Scene:
         return scene_from_tokens(tokens)

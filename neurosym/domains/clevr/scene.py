@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+import attrs
+
 Vector: TypeAlias = tuple[float, ...]
 
 # In the order in which CLEVR's questions filter: "the large red metal cube".
@@ -55,14 +57,25 @@ def along(position: Vector, direction: Vector) -> float:
     return position[0] * direction[0] + position[1] * direction[1]
 
 
+@attrs.frozen
+class Relation(Sequence[frozenset[int]]):
+    """Each row is worked out when it is asked for, since together they grow as the square."""
+
+    offsets: tuple[float, ...]
+    margin: float
+
+    def __getitem__(self, anchor: int) -> frozenset[int]:  # type: ignore[override]
+        own = self.offsets[anchor]
+        return frozenset([j for j, other in enumerate(self.offsets) if other - own > self.margin])
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
 def spatial_relationships(
     positions: Sequence[Vector], directions: Mapping[str, Vector], margin: float = _RELATION_MARGIN
 ) -> dict[str, Sequence[frozenset[int]]]:
-    relationships: dict[str, Sequence[frozenset[int]]] = {}
-    for relation, direction in directions.items():
-        offsets = [along(position, direction) for position in positions]
-        relationships[relation] = [
-            frozenset([j for j, other in enumerate(offsets) if other - own > margin])
-            for own in offsets
-        ]
-    return relationships
+    return {
+        relation: Relation(tuple(along(position, direction) for position in positions), margin)
+        for relation, direction in directions.items()
+    }

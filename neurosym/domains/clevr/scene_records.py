@@ -14,16 +14,22 @@ from neurosym.domains.clevr.scene import (
 from neurosym.support.conversion import fold, to_float
 from neurosym.support.errors import RecordError, brief, located, suggestion
 
+# TensorFlow Datasets stores each attribute as its place in these.
+_CLASS_NUMBERS = {
+    **ATTRIBUTES,
+    "color": ("gray", "blue", "brown", "yellow", "red", "green", "purple", "cyan"),
+}
+
 
 def read_scene(record: Record) -> Scene:
     """Relationships that the record leaves out are worked out from the objects' positions."""
+    given = as_record(lookup(record, "directions") or {})
+    directions = {name: _vector(given, name) or usual for name, usual in DIRECTIONS.items()}
     objects = []
     for index, value in enumerate(as_list(lookup(record, "objects"), "objects")):
         with located(f"object {index}"):
-            objects.append(_read_object(as_record(value)))
+            objects.append(_read_object(as_record(value), directions))
 
-    given = as_record(lookup(record, "directions") or {})
-    directions = {name: _vector(given, name) or usual for name, usual in DIRECTIONS.items()}
     listed = as_record(lookup(record, "relationships") or {})
     relationships = {
         name: _read_relation(rows, name, len(objects))
@@ -50,9 +56,12 @@ def write_scene(scene: Scene) -> Mapping[str, object]:
     }
 
 
-def _read_object(record: Record) -> SceneObject:
+def _read_object(record: Record, directions: Mapping[str, Vector]) -> SceneObject:
     size, color, material, shape = (_attribute(record, name) for name in ATTRIBUTES)
     position, pixel = _vector(record, "3d_coords"), _vector(record, "pixel_coords")
+    if position is None and (seen := _vector(record, "position")):  # as NS-VQA's parser writes it
+        axes = zip(directions["right"][:2], directions["front"][:2], strict=True)
+        position = (*(seen[0] * right + seen[1] * front for right, front in axes), *seen[2:])
     return SceneObject(size, color, material, shape, position, pixel)
 
 
@@ -60,6 +69,8 @@ def _attribute(record: Record, name: str) -> str:
     value, known = lookup(record, name), ATTRIBUTES[name]
     if value is None:
         raise RecordError(f"it has no {name}")
+    if type(value) is int and 0 <= value < len(known):
+        return _CLASS_NUMBERS[name][value]
     if fold(value) not in known:
         raise RecordError(f"{brief(value)} is not a {name}{suggestion(str(value), known)}")
     return known[known.index(fold(value))]  # one string for a whole file's objects

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosym.data.images import ImageSource, open_image
 from neurosym.domains.clevr.camera import FOCAL_LENGTH, IMAGE_SIZE, Camera
 from neurosym.domains.clevr.scene import (
     ATTRIBUTES,
@@ -18,6 +19,7 @@ from neurosym.support.errors import RecordError
 _VALUES = [value for values in ATTRIBUTES.values() for value in values]
 _COLUMNS = {value: column for column, value in enumerate(_VALUES)}
 _POSITION_SCALE = 2.0  # near the spread of positions on the floor
+_CAMERA_JITTER = 0.02  # how far it usually moves an object, in widths of the image
 _USUAL_DEPTH = Camera().project((0, 0, 0))[2]
 
 
@@ -49,6 +51,28 @@ def scene_from_tokens(tokens: NDArray[np.float32]) -> Scene:
         objects.append(SceneObject(size, color, material, shape, positions[-1]))
     # CLEVR keeps objects well apart along each direction, so a small offset is a measuring error.
     return Scene(tuple(objects), spatial_relationships(positions, DIRECTIONS, margin=0), DIRECTIONS)
+
+
+def with_usual_pixels(scene: Scene, image: ImageSource) -> Scene:
+    """Pixel coordinates are of the image as it was rendered, which may have been resized since."""
+    if not scene.objects or any(each.pixel is None for each in scene.objects):
+        return scene
+    given = np.array([(each.pixel or ())[:2] for each in scene.objects])
+    positions = ((*(each.position or ()), 0, 0, 0)[:3] for each in scene.objects)
+    offsets = np.array([Camera().project(each)[:2] for each in positions]) / IMAGE_SIZE[0]
+    offsets -= np.divide(IMAGE_SIZE, 2 * IMAGE_SIZE[0])
+
+    def misfit(size: tuple[int, int]) -> float:
+        return float(np.abs((given - np.divide(size, 2)) / size[0] - offsets).mean())
+
+    if misfit(IMAGE_SIZE) < _CAMERA_JITTER:
+        return scene
+    scaled = given * IMAGE_SIZE / min(IMAGE_SIZE, open_image(image).size, key=misfit)
+    objects = (
+        each._replace(pixel=(*pixel, *(each.pixel or ())[2:]))
+        for each, pixel in zip(scene.objects, scaled.tolist(), strict=True)
+    )
+    return scene._replace(objects=tuple(objects))
 
 
 def object_regions(scene: Scene) -> NDArray[np.float32]:

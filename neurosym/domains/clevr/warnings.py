@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from PIL import Image
 
+from neurosym.data.surroundings import shows_bare_floor
 from neurosym.domains.clevr.scene import ATTRIBUTES, DIRECTIONS
 from neurosym.language.parsers import split_words
 from neurosym.language.program import Program
@@ -90,3 +91,8 @@ def _attributes_left_out(text: str, program: Program) -> list[str]:
 def image_warnings(image: Image.Image) -> Iterator[str]:
     if np.ptp(np.asarray(image.resize((64, 64))), axis=2).max() < 2:
         yield "the image is grey, so its objects' colours and materials cannot be told"
+    if not shows_bare_floor(image):
+        yield (
+            "the image is not of CLEVR's world, of objects on a bare grey floor; "
+            "crop a screenshot to the scene, and for a photograph use --model gqa"
+        )

@@ -17,6 +17,7 @@ from neurosym.data.formats.records import Record
 from neurosym.data.metrics import Scores
 from neurosym.data.observer import Observer
 from neurosym.data.streams import Stream
+from neurosym.data.surroundings import without_borders
 from neurosym.data.visuals import Visuals
 from neurosym.domains.gqa.allowed import allowed_answers
 from neurosym.domains.gqa.facts import common_words, word_facts
@@ -128,6 +129,9 @@ class Gqa(Domain):
 
     def image_warnings(self, image: Image.Image) -> Iterable[str]:
         return image_warnings(image)
+
+    def crop_image(self, image: Image.Image) -> Image.Image:
+        return without_borders(image)
 
     def word_facts(self) -> Sequence[str]:
         return word_facts()

@@ -8,8 +8,11 @@ from pathlib import Path
 
 from neurosym.data.answers import spell
 from neurosym.data.examples import Example, Invalid, Sources
-from neurosym.data.formats.records import Record, as_list, as_record, lookup, read_records, stray_id
-from neurosym.data.formats.steps import read_steps
+from neurosym.data.formats.grouped_questions import ungrouped
+from neurosym.data.formats.json_files import RecordKind
+from neurosym.data.formats.record_files import read_records
+from neurosym.data.formats.records import Record, Unreadable, as_list, as_record, lookup, unprinted
+from neurosym.data.formats.steps import read_any_form
 from neurosym.data.joins import ImageKey
 from neurosym.data.visuals import Visuals
 from neurosym.domains.gqa.logic import read_logic
@@ -36,7 +39,7 @@ def read_questions(
 ) -> Iterator[Example | Invalid]:
     partners = functools.cache(functools.partial(_partner_rows, path))
     for position, value in enumerate(_values(path)):
-        identifier, category = stray_id(value) or str(position), ""
+        identifier, category = (isinstance(value, Unreadable) and value.id) or str(position), ""
         try:
             record = _named(value)
             identifier = _identifier(record) or identifier
@@ -49,7 +52,7 @@ def read_questions(
                 category = _category(record, program)
             answers = language.schema.types[program.result_type].values if program else ()
             image = _image_id(record)
-            if image is None and visuals:
+            if image is None and visuals and lookup(record, "image") is None:
                 raise RecordError("it has no imageId")
             example: Example = GqaExample(
                 id=identifier,
@@ -59,11 +62,12 @@ def read_questions(
                 answer=_answer(record, answers),
                 category=category,
                 subject=image or identifier,
-                group=_text(_table(record, "groups"), "global"),
+                group=_group(record),
                 entailed=_entailed(record, identifier),
             )
             if visuals:
-                example = visuals.join(example, ImageKey(image, None))
+                key = ImageKey(image, None) if image else ImageKey.of(record)
+                example = visuals.join(example, key, record)
         except RecordError as error:
             error.places.insert(0, f"{path}, question {identifier}")
             yield Invalid(id=identifier, error=str(error), category=category or "invalid")
@@ -90,10 +94,8 @@ def write_programs(path: Path, out: Path, results: Iterable[Example | Invalid]) 
 def read_program(record: Record, language: Language) -> Program:
     question = _text(record, "question", "sent") or ""
     given = _official_program(record)
-    if isinstance(given, str):
-        return language.parse(given)
-    if given is not None and given is record.get("program"):
-        return read_steps(as_list(given, "program"), language)
+    if given is not None and (given is record.get("program") or isinstance(unprinted(given), str)):
+        return read_any_form(given, language)
     if given is not None:
         terms = read_semantic(as_list(given, "semantic"))
     elif "slots" in record:
@@ -113,7 +115,7 @@ def read_program(record: Record, language: Language) -> Program:
 
 
 def _values(path: Path) -> Iterator[object]:
-    return read_records(path, "questions", marks=_MARKS, id_key="questionId")
+    return ungrouped(read_records(path, RecordKind("questions", _MARKS, id_key="questionId")))
 
 
 def _named(value: object) -> Record:
@@ -172,7 +174,7 @@ def _table(record: Record, name: str) -> Record:
 
 
 def _identifier(record: Record) -> str | None:
-    return _text(record, "questionId", "questionid", "question_id", "id")
+    return _text(record, "questionId", "questionid", "question_id", "qa_id", "id")
 
 
 def _image_id(record: Record) -> str | None:
@@ -187,6 +189,12 @@ def _answer(record: Record, known: tuple[str, ...]) -> str | None:
         except ValueError as error:
             raise RecordError(f"label: {error}") from None
     return None if answer is None else tidy(spell(answer, known)) or None
+
+
+def _group(record: Record) -> str | None:
+    """The official metric counts an empty name as a group like any other."""
+    group = lookup(_table(record, "groups"), "global")
+    return None if group is None else str(group).strip()
 
 
 def _entailed(record: Record, identifier: str) -> tuple[str, ...]:

@@ -3,7 +3,14 @@
 import functools
 from collections.abc import Mapping
 
-from neurosym.data.formats.records import Record, as_list, as_record, lookup
+from neurosym.data.formats.records import (
+    Record,
+    as_list,
+    as_record,
+    is_parallel_lists,
+    lookup,
+    unprinted,
+)
 from neurosym.domains.gqa.scene import SCENE_KINDS, SceneGraph, SceneObject
 from neurosym.domains.gqa.words import tidy
 from neurosym.support.conversion import to_float
@@ -16,7 +23,7 @@ _SIZE = ("width", "height")
 def read_scene(record: Record) -> SceneGraph:
     """Boxes and the image's size are needed only by the steps that ask where something is."""
     with located("objects"):
-        listed = as_record(lookup(record, "objects"))
+        listed = _by_id(lookup(record, "objects"))
     indices = {key.strip(): index for index, key in enumerate(listed)}
     objects = []
     for key, value in listed.items():
@@ -45,15 +52,41 @@ def write_scene(scene: SceneGraph) -> dict[str, object]:
     return {**dict(zip(_SIZE, scene.size or (), strict=False)), **facts, "objects": objects}
 
 
+def _by_id(objects: object) -> Record:
+    """Visual Genome's tools list the objects, each with its id."""
+    if not (isinstance(given := unprinted(objects), list) or is_parallel_lists(given)):
+        return as_record(given)
+    records = [as_record(each) for each in as_list(given, "objects")]
+    by_id = {str(lookup(each, "object_id", "id")): each for each in records}
+    if "None" in by_id or len(by_id) < len(records):
+        raise RecordError("in a list, each needs an object_id of its own")
+    return by_id
+
+
+def _values(given: object, name: str) -> list[object]:
+    by_id = isinstance(given, dict) and not is_parallel_lists(given)
+    return list(as_record(given).values()) if by_id else as_list(given, name)
+
+
+def _attribute(given: object) -> str:
+    word = lookup(given, "attribute", "name") if isinstance(given, dict) else given
+    if not isinstance(word, str | int | float):
+        raise RecordError(f"an attribute should be a word, found {brief(given)}")
+    return tidy(word)
+
+
 def _read_object(key: str, record: Record, indices: Mapping[str, int]) -> SceneObject:
     relations = []
-    for value in as_list(lookup(record, "relations") or [], "relations"):
+    for value in _values(lookup(record, "relations") or [], "relations"):
         relation = as_record(value)
-        name, other = _name(relation, "a relation"), str(lookup(relation, "object")).strip()
+        name, other = (
+            _name(relation, "a relation"),
+            str(lookup(relation, "object", "object_id")).strip(),
+        )
         if other not in indices:
             raise RecordError(f"it is {name} object {brief(other)}, which the scene lacks")
         relations.append(_relation(name, indices[other]))
-    attributes = tuple(map(tidy, as_list(lookup(record, "attributes") or [], "attributes")))
+    attributes = tuple(map(_attribute, _values(lookup(record, "attributes") or [], "attributes")))
     box = _numbers(record, _BOX)
     return SceneObject(key, _name(record, "it"), attributes, box, tuple(relations))
 
@@ -64,7 +97,7 @@ def _relation(name: str, other: int) -> tuple[str, int]:
 
 
 def _name(record: Record, owner: str) -> str:
-    name = lookup(record, "name")
+    name = lookup(record, "name") or next(iter(as_list(record.get("names") or [], "names")), None)
     if not isinstance(name, str) or not name.strip():
         raise RecordError(f"{owner} needs a name, found {brief(name)}")
     return tidy(name)

@@ -159,7 +159,11 @@ def common(scene: SceneGraph, first: Objects, second: Objects) -> str:
 
 
 def _is_a(name: str, category: str) -> bool:
-    return singular(name) in ontology().categories.get(category, (category,))
+    """A kind is named by its last word, unless the ontology knows better: a teddy bear is a toy."""
+    own, members = singular(name), ontology().categories.get(category)
+    if members is None:
+        return own == category
+    return (own if own in ontology().names else own.rpartition(" ")[2]) in members
 
 
 def _named(scene: SceneGraph, name: str, candidates: Iterable[int]) -> Objects:

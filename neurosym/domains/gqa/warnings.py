@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from PIL import Image
 
+from neurosym.data.surroundings import shows_bare_floor
 from neurosym.domains.gqa.facts import common_words
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.spellings import spellings
@@ -65,6 +66,8 @@ def question_warnings(question: str, program: Program) -> Iterator[str]:
 def image_warnings(image: Image.Image) -> Iterator[str]:
     if min(image.size) < _FEWEST_PIXELS:
         yield f"the image is only {image.width} x {image.height}, so things in it may be missed"
+    elif shows_bare_floor(image):
+        yield "the image looks like one of CLEVR's, and not a photograph; if so, use --model clevr"
 
 
 def _negates(program: Program) -> bool:
