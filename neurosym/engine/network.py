@@ -119,6 +119,11 @@ class Network(nn.Module):
     def vocabulary(self) -> Vocabulary:
         return self.blueprint.vocabulary
 
+    @property
+    def readouts_with_weights(self) -> list[str]:
+        names = self.blueprint.readouts
+        return [name for name in names if list(self.readouts[_key(name)].parameters())]
+
     @overload
     def forward(
         self,

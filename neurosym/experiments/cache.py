@@ -1,11 +1,11 @@
 """A folder of runs and scores, named by their content so that none is made twice."""
 
-import hashlib
-import json
+import functools
 import logging
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import attrs
@@ -15,20 +15,20 @@ from neurosym.data.features.building import build_store
 from neurosym.data.images import list_images
 from neurosym.data.metrics import Scores
 from neurosym.engine.blueprint import Part
-from neurosym.engine.library import read_library
+from neurosym.experiments.cache_keys import CacheKeys, digest
 from neurosym.extraction.image_features import EncodedImages
 from neurosym.model.building import make_part
 from neurosym.model.config import TrainConfig
 from neurosym.model.devices import choose_device
-from neurosym.model.experiment import Cell, Evaluation, ModelSource
-from neurosym.model.loading import find_checkpoint, load
+from neurosym.model.experiment import Cell, ModelSource, TableFlags
+from neurosym.model.loading import load
 from neurosym.model.model import Model
 from neurosym.model.registries import Registries, make_callbacks
 from neurosym.nn.encoders import Encoder
 from neurosym.support.conversion import Setting, convert, plain
 from neurosym.support.errors import NeurosymError, first_few, located
-from neurosym.support.locking import locked
-from neurosym.support.reading import file_digest, read_versioned
+from neurosym.support.locking import IN_USE, locked
+from neurosym.support.reading import read_versioned
 from neurosym.support.settings import construct, declared_settings
 from neurosym.support.writing import write_json
 from neurosym.training.run import Run
@@ -36,6 +36,7 @@ from neurosym.training.train import train
 
 logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
+LOCKS = ".locks"
 _DONE = "done"  # marks a run as finished, even if a callback stopped it early
 
 
@@ -62,14 +63,18 @@ class RunCache:
     callbacks: Sequence[str] = ()
     callback_settings: Mapping[str, Setting] = attrs.field(factory=dict)
 
+    @functools.cached_property
+    def _keys(self) -> CacheKeys:
+        return CacheKeys(self.registries, (self.callbacks, self.callback_settings))
+
+    def claimed(self, table: str, flags: TableFlags) -> AbstractContextManager[None]:
+        """Commands may share the folder, unless they ask for the very same cells."""
+        lock = self.folder / LOCKS / digest([table, plain(flags), self.callbacks])
+        return locked(self.folder, refusal=IN_USE, lock=lock)
+
     def measure(self, cell: Cell, seed: int, progress: str) -> Result:
         """``seed`` draws a generated test set."""
-        parts = [
-            each and self._identity(each) for each in (cell.model, cell.pretraining, cell.detector)
-        ]
-        key = [*parts, seed, _fingerprint(cell.test), *{cell.executor} - {"neural"}]
-        key += ["from text"] * cell.from_text
-        path = self.folder / "cells" / f"{_digest(key)}.json"
+        path = self.folder / "cells" / f"{self._keys.of_cell(cell, seed)}.json"
         if path.exists():
             data = read_versioned(path, FORMAT_VERSION)
             with located(path):
@@ -134,8 +139,8 @@ class RunCache:
         """A frozen encoder runs once over a folder, for all the runs and the tests."""
         if not encoder.frozen:
             return None
-        store = self.folder / "features" / _digest([images.resolve(), plain(part)])
-        with locked(store.with_name(f"{store.name}-building")):
+        store = self.folder / "features" / self._keys.of_store(images, part)
+        with locked(store, lock=self.folder / LOCKS / store.name):
             device = choose_device(self.device)
             build_store(EncodedImages(images, list_images(images), encoder, part, device, 1), store)
         return store
@@ -148,9 +153,10 @@ class RunCache:
             return model
         words = Path(model.routine or model.library).stem, model.task or ""
         label = re.sub(r"[^\w-]+", "_", "-".join(filter(None, words)))
-        name = f"{label}-{_digest([self._identity(model), start and start.name])}"
+        name = f"{label}-{self._keys.of_run(model, start)}"
         run = self.folder / "runs" / name
-        with locked(run):  # a command beside this one may need the same run
+        # A command beside this one may need the same run.
+        with locked(run, lock=self.folder / LOCKS / name):
             state, done = Run(run), run / _DONE
             if (state.step < model.steps or state.score_pending) and not done.exists():
                 train(
@@ -167,31 +173,3 @@ class RunCache:
                 )
                 done.touch()
         return run
-
-    def _identity(self, model: ModelSource) -> object:
-        """A config's fields that differ from the defaults, and a user's routine or library."""
-        if isinstance(model, Path):
-            return find_checkpoint(model, self.registries).manifest
-        usual = attrs.asdict(TrainConfig())
-        fields = {key: value for key, value in attrs.asdict(model).items() if value != usual[key]}
-        if model.library not in self.registries.libraries:
-            fields["modules"] = plain(read_library(model.library, self.registries.libraries))
-        if model.routine and Path(model.routine).is_file():
-            fields["routine_text"] = file_digest(Path(model.routine))
-        if self.callbacks:
-            fields["callbacks"] = self.callbacks, self.callback_settings
-        return fields
-
-
-def _fingerprint(test: Evaluation) -> list[object]:
-    """It covers the questions, or where there are none, the images."""
-    paths: Iterable[Path] = ()
-    if test.files and test.files.questions:
-        paths = [test.files.questions]
-    elif test.files and test.files.images:
-        paths = list_images(test.files.images)
-    return [plain(test), *map(file_digest, paths)]
-
-
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:12]

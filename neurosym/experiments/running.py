@@ -1,6 +1,6 @@
 """From an experiment and the user's flags to a finished table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -25,11 +25,11 @@ from neurosym.model.experiment import (
 )
 from neurosym.model.loading import is_model, load
 from neurosym.model.registries import Registries, load_language
-from neurosym.support.errors import NeurosymError
+from neurosym.support.errors import NeurosymError, brief
 from neurosym.support.settings import require_known
 
 _EVERY_ROW = "seeds", "steps", "batch_size", "settings", "test_size", "executor"
-_ALWAYS_TAKEN = "models", "also", *_EVERY_ROW
+_ALWAYS_TAKEN = "models", "also", "row_names", *_EVERY_ROW
 
 
 def run_experiment(
@@ -39,11 +39,12 @@ def run_experiment(
     accuracies: dict[Place, list[float]] = {}
     details = []
     cells = _checked_cells(experiment, name, selection, cache.registries)
+    names = _row_names(selection, [cell for cell, _ in cells])
     for number, (cell, seed) in enumerate(cells, 1):
         result = cache.measure(cell, seed, f"cell {number} of {len(cells)}")
         details.append(
             {
-                "row": cell.row,
+                "row": names.get(cell.row, cell.row),
                 "column": cell.column,
                 "executor": cell.executor,
                 **attrs.asdict(result),
@@ -58,12 +59,27 @@ def run_experiment(
     table = Table(
         title=experiment.title + executor,
         corner=experiment.corner,
-        accuracies=shown,
+        accuracies={(names.get(row, row), column): each for (row, column), each in shown.items()},
         cited=experiment.published.keys(),
         caption=cells[0][0].caveat or ("" if selection.data else experiment.caveat),
     )
     table.save(cache.folder, name, details)
     return table
+
+
+def _row_names(selection: TableFlags, cells: Iterable[Cell]) -> dict[str, str]:
+    names = {cell.row: cell.row for cell in cells}
+    for pair in selection.row_names:
+        row, _, name = pair.rpartition("=")
+        if row not in names or not name.strip():
+            cause = (
+                f"expected ROW=NAME, with one of the rows {', '.join(names)}; found {brief(pair)}"
+            )
+            raise NeurosymError(cause, at="--row-names")
+        names[row] = name.strip()
+    if len(set(names.values())) < len(names):
+        raise NeurosymError("two rows would have the same name", at="--row-names")
+    return names
 
 
 def _with_means(

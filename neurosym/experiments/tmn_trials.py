@@ -58,7 +58,8 @@ def closure_trial(selection: Selection) -> Trial:
     val = attrs.evolve(clevr_layout.locate_split(data, "val"), features=feature_store(selection, 1))
     tests = {"CLEVR": Evaluation(files=val)}
     for name in CLOSURE_TESTS:
-        questions = _test_file(selection, "CLOSURE", f"{name}_val", name)
+        # Its test questions, too, ask about CLEVR's validation images.
+        questions = _test_file(selection, "CLOSURE", f"{name}_test", f"{name}_val", name)
         tests[name] = Evaluation(files=attrs.evolve(val, questions=questions))
     return Trial(_on_files(clevr_paper(), data, selection), tests)
 

@@ -47,6 +47,16 @@ class Checkpoint:
         except (OSError, safetensors.SafetensorError) as error:
             raise NeurosymError(f"cannot be read: {error}", at=path) from None
 
+    def shapes(self, part: str) -> dict[str, tuple[int, ...]]:
+        """From the file's header alone. There are none for a part that it lacks."""
+        if not (path := part_file(self.folder, part)).exists():
+            return {}
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                return {name: tuple(file.get_slice(name).get_shape()) for name in file.keys()}  # noqa: SIM118
+        except (OSError, safetensors.SafetensorError) as error:
+            raise NeurosymError(f"corrupt or cut short: {error}", at=path) from None
+
     def restore(self, part: str, module: nn.Module) -> None:
         """Load a part's weights, all of which must fit."""
         tensors = self.tensors(part) | self._pretrained_tensors(part, module)

@@ -77,6 +77,7 @@ class TableFlags:
             mmn, and take a library, ROW=LIBRARY or a trained model. On photographs, gqa has blind,
             blip-vqa, gqa and gqa-text too. MAREO's take routines. All take a preset.
         also: Such models, as well as the table's own.
+        row_names: Other names to show for rows, such as mine.toml=Ours.
         tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
             features, cogent or closure.
         encoders: For features: trained-grid, pretrained-grid, trained-objects, pretrained-objects.
@@ -114,6 +115,7 @@ class TableFlags:
     features: tuple[Path, ...] = ()
     even_only: bool = False
     executor: str | None = None
+    row_names: tuple[str, ...] = ()
 
 
 @attrs.frozen(kw_only=True)

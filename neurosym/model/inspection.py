@@ -1,7 +1,7 @@
 """One program on one example, step by step, and beside the true scene if there is one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import cast
@@ -33,6 +33,10 @@ from neurosym.support.errors import NeurosymError, RecordError, brief, located, 
 
 _CLOSE = 0.15  # the probability at which another reading is worth showing
 _POOR_SCORE, _POOR_FIT = 0.01, "nothing fits well, so this is a guess"
+_NO_READOUTS = (
+    "the model learned from answers alone, so it has no trained read-outs, "
+    "and the steps' values are not shown"
+)
 
 
 @attrs.frozen(eq=False)
@@ -43,6 +47,7 @@ class Inspection:
         layout: What the network's tokens stand for.
         parsed: How its question was read.
         image_warnings: Every answer repeats these.
+        untrained: The read-outs that never learned to show a step's value.
     """
 
     batch: EncodedBatch
@@ -50,6 +55,7 @@ class Inspection:
     parsed: ParsedExample
     image_warnings: Sequence[str]
     calibration: Calibration
+    untrained: Collection[str]
 
     @torch.no_grad()
     def answer(self, executor: Executor) -> Answer:
@@ -64,6 +70,8 @@ class Inspection:
             *result.steps[: len(program) - 1],
             *[None] * (len(program) - 1 - len(result.steps)),
         ]
+        hidden = self._unreadable_steps() if result.trace else []
+        known = [None if step in hidden else value for step, value in enumerate(known)]
         values = self._parsed([*known, result.answer])
 
         truth = ExactValues([])
@@ -74,6 +82,7 @@ class Inspection:
             panels[step] = attrs.evolve(panels[step], note="replaced")
         exact, scores = self._checked(executor, truth), self._add_scores(result, panels)
         warnings = (*self.parsed.warnings, *self.image_warnings, *result.warnings, *scores)
+        warnings += (_NO_READOUTS,) * bool(hidden)
         for step, warning in exact.doubts(program).items():
             panels[step] = attrs.evolve(panels[step], note=warning)
             warnings += () if warning in warnings else (warning,)
@@ -99,6 +108,10 @@ class Inspection:
             rerun=partial(self._with_replacement, executor),
             page=partial(report_page, batch, self.layout, executor, result, panels),
         )
+
+    def _unreadable_steps(self) -> list[int]:
+        types, earlier = self.batch.preprocessor.readouts.types, self._program.steps[:-1]
+        return [i for i, step in enumerate(earlier) if types[step.type].readout in self.untrained]
 
     def _spelt(self, answer: object) -> str:
         """Nothing for objects, whose indices would mean little here without their names."""

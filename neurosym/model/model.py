@@ -78,6 +78,7 @@ class Model(nn.Module):
         self.training_record: Mapping[str, object] = {}  # for the card
         self.training_images: frozenset[str] = frozenset()
         self.calibration = Calibration()
+        self.steps_supervised = True
         self._seen = SeenImages()
 
     @property
@@ -131,7 +132,9 @@ class Model(nn.Module):
         named = {"questions": questions, "scenes": scenes, "images": images, "features": features}
         paths = {name: expanded(path) for name, path in named.items() if path is not None}
         sources = Sources(**paths, programs="ignored" if from_text else "optional")
-        exact = self._executor(executor).reads_scenes and not (self.detects and images)
+        exact = self._executor(executor).reads_scenes and not (
+            self.detects and (images or not scenes)
+        )
         return self.preprocessor.read(sources, {"scenes" if exact else "inputs"})
 
     def predict(
@@ -232,7 +235,8 @@ class Model(nn.Module):
         batch = self.encode([cast(Example, parsed.example)])
         layout = token_layout(batch, picture.width / picture.height)
         signs = tuple(image_warnings(preprocessor, picture, layout))
-        return Inspection(batch, layout, parsed, signs, self.calibration).answer(chosen)
+        untrained = () if self.steps_supervised else self.network.readouts_with_weights
+        return Inspection(batch, layout, parsed, signs, self.calibration, untrained).answer(chosen)
 
     @torch.no_grad()
     def trace(self, example: Example) -> Trace:
@@ -252,6 +256,7 @@ class Model(nn.Module):
                 "model": plain(self.spec),
                 "training": self.training_record,
                 "training_images": sorted(self.training_images),
+                "steps_supervised": self.steps_supervised,
                 "calibration": self.calibration.weights,
             },
             {name: each.state_dict() for name, each in parts.items()} if copy_pretrained else parts,

@@ -35,6 +35,11 @@ class Task(abc.ABC):
     needs: Collection[str] = ("inputs", "answers")
     needs_programs: bool = True
 
+    @property
+    def supervises_steps(self) -> bool:
+        """Whether the read-outs learn to show the values of steps, and not only answers."""
+        return "steps" in self.needs
+
     def more_words(self, model: Model, examples: Sequence[Example], seed: int) -> Collection[str]:
         """Words that a new parser should know, besides those of the files' ``examples``."""
         return ()

@@ -12,7 +12,7 @@ from neurosym.data.batching import Batch, Preprocess, collate
 from neurosym.data.streams import Stream
 from neurosym.model.config import Recipe
 from neurosym.support.errors import NeurosymError
-from neurosym.training.signals import STOPPING
+from neurosym.support.signals import STOPPING
 
 
 @attrs.frozen

@@ -3,12 +3,13 @@
 import hashlib
 import logging
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import attrs
 
 from neurosym.data.batching import Preprocess
+from neurosym.data.digests import source_digests
 from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.streams import Stream
 from neurosym.data.visuals import image_id
@@ -24,10 +25,14 @@ logger = logging.getLogger(__name__)
 
 @attrs.frozen(kw_only=True)
 class Files:
-    """A user's examples, before they are checked. ``validation`` is None if none were given."""
+    """A user's examples, before they are checked. ``validation`` is None if none were given.
+
+    ``digests`` are those of the training files, by what they hold.
+    """
 
     train: Sequence[Example | Invalid]
     validation: Sequence[Example | Invalid] | None
+    digests: Mapping[str, str]
 
     @property
     def examples(self) -> list[Example]:
@@ -36,7 +41,7 @@ class Files:
 
 @attrs.frozen(kw_only=True)
 class TrainingData:
-    """``fingerprint`` tells whether a run's files have changed since it was started.
+    """``fingerprint`` and ``files`` tell whether a run's files have changed since it was started.
 
     ``images`` are the ids of those that a questions file has it train on.
     """
@@ -44,6 +49,7 @@ class TrainingData:
     stream: Stream
     validation: Sequence[Example]
     fingerprint: str | None = None
+    files: Mapping[str, str] = {}
     images: frozenset[str] = frozenset()
 
 
@@ -85,15 +91,17 @@ def read_files(config: TrainConfig, preprocessor: Preprocessor, task: Task) -> F
     ):
         raise NeurosymError("validation files need their --validation-questions")
     examples = read(train, task.needs)
+    digests = source_digests(preprocessor.modality.select(train, domain, task.needs))
     if validation == Sources():
-        return Files(train=examples, validation=None)
+        return Files(train=examples, validation=None, digests=digests)
     validation = attrs.evolve(
         validation,
         scenes=validation.scenes or config.scenes,
         images=validation.images or config.images,
         features=config.validation_features or config.features,
     )
-    return Files(train=examples, validation=read(validation, {*task.needs} & {"inputs"}))
+    held_out = read(validation, {*task.needs} & {"inputs"})
+    return Files(train=examples, validation=held_out, digests=digests)
 
 
 def first_usable(records: Sequence[Example | Invalid], preprocess: Preprocess) -> Example:
@@ -123,6 +131,7 @@ def checked_data(files: Files, config: TrainConfig, task: Task, model: Model) ->
         stream=stream,
         validation=validation,
         fingerprint=_fingerprint(train),
+        files=files.digests,
         images=frozenset(filter(None, map(image_id, train))),
     )
 

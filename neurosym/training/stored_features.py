@@ -43,6 +43,6 @@ def with_stored_features(
             for each in records
         ]
 
-    return Files(
-        train=joined(files.train), validation=files.validation and joined(files.validation)
+    return attrs.evolve(
+        files, train=joined(files.train), validation=files.validation and joined(files.validation)
     )

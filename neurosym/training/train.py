@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -18,11 +19,13 @@ from neurosym.model.registries import Registries
 from neurosym.model.spec import ModelSpec
 from neurosym.support.conversion import convert, plain
 from neurosym.support.errors import NeurosymError, located, plural
+from neurosym.support.locking import IN_USE, locked
+from neurosym.support.reading import keeping_pipes
 from neurosym.support.writing import DRAFTS, require_vacant
 from neurosym.training.batches import Batches
 from neurosym.training.data import TrainingData
 from neurosym.training.distributed import DistributedContext, distributed_context
-from neurosym.training.freezing import Frozen
+from neurosym.training.freezing import INHERITED, Frozen
 from neurosym.training.loop import Loop
 from neurosym.training.run import Run
 from neurosym.training.setup import keeps_network, set_up
@@ -51,14 +54,16 @@ def train(
 
     Args:
         config: What to train, on what and how.
-        out: The run's folder. It is made only after the config and the data have been checked.
+        out: The run's folder. One run at a time may use it.
         resume: Go on from the run's last checkpoint, if it has one.
         device: By default CUDA, then MPS, then the CPU.
         registries: Where the config's names are looked up.
         callbacks: Told of each log line, save and validation. Any of them can stop the run.
     """
     registries = registries or Registries()
-    with distributed_context(device) as processes:
+    with distributed_context(device) as processes, keeping_pipes(), ExitStack() as stack:
+        if processes.is_main:
+            stack.enter_context(locked(Path(out), refusal=IN_USE))
         run = _open_run(Path(out), config, resume, processes)
         _prepare_loop(config, run, processes, registries, callbacks).fit()
         processes.barrier()
@@ -72,13 +77,13 @@ def _prepare_loop(
     registries: Registries,
     callbacks: Sequence[Callback],
 ) -> Loop:
-    initial = None
-    if config.init_from:
-        initial = load(config.init_from, device="cpu", registries=registries)
+    stored = run.last_checkpoint().manifest if run.pointers.last else {}
+    start, setup = _starting_point(config, run, stored)
+    initial = load(start, device="cpu", registries=registries) if start else None
     torch.manual_seed(config.seed)
     task, _ = make_part(registries.tasks, config.supervision, config.supervision_settings)
     model, data = set_up(
-        config, task, initial, registries, partial(with_stored_features, run.folder, processes)
+        setup, task, initial, registries, partial(with_stored_features, run.folder, processes)
     )
     preprocess = task.preprocessor(model)
     batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)
@@ -91,7 +96,9 @@ def _prepare_loop(
     if named and not keeps_network(task):
         model.encoder.fetch_weights()
     if initial and not keeps_network(task):
-        inheritance = _inherit(initial, model, config)
+        inheritance = _inherit(initial, model, setup, quiet=bool(stored))
+    if "inheritance" in stored:
+        inheritance = convert(stored["inheritance"], Inheritance)
     for name, part in model.named_children():
         if name not in task.trains:
             part.requires_grad_(False).eval()
@@ -105,6 +112,12 @@ def _prepare_loop(
     others = f", in {processes.world_size} processes" if processes.world_size > 1 else ""
     logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{others}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
+    description["files"] = data.files
+    description["inheritance"] = plain(inheritance if INHERITED in config.freeze else Inheritance())
+    new_readouts = any(name.startswith("network.readouts.") for name in inheritance.fresh)
+    description["steps_supervised"] = model.steps_supervised = task.supervises_steps or bool(
+        initial and initial.steps_supervised and not new_readouts
+    )
     description["training_images"] = sorted(
         data.images.union(initial.training_images if initial else ())
     )
@@ -113,6 +126,21 @@ def _prepare_loop(
     return Loop(
         state, callbacks, task, description, trainer, batches, data.validation, run, processes
     )
+
+
+def _starting_point(
+    config: TrainConfig, run: Run, stored: Mapping[str, object]
+) -> tuple[Path | None, TrainConfig]:
+    """The model to start from, and the config for that.
+
+    A run's own checkpoint has all that it took from other models, so those need not be there.
+    Only one from the first release does not say which of its weights were inherited.
+    """
+    borrows = config.init_from or "from" in config.parser_settings
+    if not (stored and borrows) or (INHERITED in config.freeze and "inheritance" not in stored):
+        return config.init_from, config
+    settings = {name: each for name, each in config.parser_settings.items() if name != "from"}
+    return run.last_checkpoint().folder, attrs.evolve(config, parser_settings=settings)
 
 
 def _open_run(
@@ -152,6 +180,12 @@ def _require_same_setup(run: Run, model: Model, data: TrainingData) -> None:
                 "its routine, library, language or examples have changed since it was started; "
                 "to train on from its weights, use --init-from"
             )
+        for name, digest in convert(stored.get("files", {}), dict[str, str]).items():
+            if data.files.get(name, digest) != digest:
+                raise NeurosymError(
+                    f"its {name} have changed since it was started; "
+                    "to train on from its weights, use --init-from"
+                )
 
 
 def _unchanged(before: object, now: object, name: str = "") -> bool:
@@ -162,7 +196,7 @@ def _unchanged(before: object, now: object, name: str = "") -> bool:
     return same_keys and all(_unchanged(before[key], now[key], key) for key in before)
 
 
-def _inherit(initial: Model, model: Model, config: TrainConfig) -> Inheritance:
+def _inherit(initial: Model, model: Model, config: TrainConfig, *, quiet: bool) -> Inheritance:
     old, new = (attrs.asdict(each.network.vocabulary) for each in (initial, model))
     lent = "parser" if config.parser_settings.get("from") else None
     source, target = (
@@ -172,6 +206,8 @@ def _inherit(initial: Model, model: Model, config: TrainConfig) -> Inheritance:
     inheritance = copy_weights(source, target, [(len(old[name]), len(new[name])) for name in old])
     if not inheritance.copied:
         raise NeurosymError("none of its weights fits the new model", at=config.init_from)
+    if quiet:
+        return inheritance
     added = {name: new[name][len(old[name]) :] for name in old}
     added["weights"] = _owners(inheritance.fresh, [*inheritance.copied, *inheritance.grown])
     lines = [f"\n  new {name}: {', '.join(entries)}" for name, entries in added.items() if entries]

@@ -14,7 +14,7 @@ class Inheritance:
     """The names of a model's weights by where they came from, and the old shapes of grown ones."""
 
     copied: list[str] = attrs.field(factory=list)
-    grown: dict[str, torch.Size] = attrs.field(factory=dict)
+    grown: dict[str, tuple[int, ...]] = attrs.field(factory=dict)
     fresh: list[str] = attrs.field(factory=list)
 
 
@@ -40,7 +40,7 @@ def copy_weights(
         if not changes:
             inheritance.copied.append(name)
         elif len(changes) == 1 and changes[0] in growth:
-            inheritance.grown[name] = old.shape
+            inheritance.grown[name] = tuple(old.shape)
         else:
             inheritance.fresh.append(name)
             continue
@@ -56,5 +56,5 @@ def _swapped_pretrained(source: nn.Module, target: nn.Module) -> tuple[str, ...]
     return tuple(prefix for prefix in old.keys() & new.keys() if old[prefix] != new[prefix])
 
 
-def corner(shape: torch.Size) -> tuple[slice, ...]:
+def corner(shape: tuple[int, ...]) -> tuple[slice, ...]:
     return tuple(map(slice, shape))

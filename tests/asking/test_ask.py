@@ -50,7 +50,7 @@ def test_an_image_may_be_in_memory_or_change_on_disk(shipped, shot, tmp_path):
     for source in (image, np.asarray(image), path):
         assert shipped.ask(source, "count(scene())").answer == str(len(shot.objects))
     Image.new("RGB", (480, 320), (120, 120, 120)).save(path)
-    assert shipped.ask(path, "count(scene())").warnings == ("no object was found in the image",)
+    assert shipped.ask(path, "count(scene())").warnings[0] == "no object was found in the image"
 
 
 @pytest.mark.parametrize(

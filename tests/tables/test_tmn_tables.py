@@ -91,7 +91,8 @@ def test_a_users_library_keeps_its_settings_and_its_parent_is_watched(reproduce,
 def test_two_commands_side_by_side_train_a_shared_run_once(tmp_path):
     command = [sys.executable, "-m", "neurosym", "reproduce", "libraries", "--models", "order"]
     command += ["--out", tmp_path, *map(str, TINY), "--steps", "20"]
-    both = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    commands = [command, [*command, "--test-size", "2"]]
+    both = [subprocess.Popen(each, stderr=subprocess.PIPE, text=True) for each in commands]
     logs = [each.communicate()[1] for each in both]
     assert [each.returncode for each in both] == [0, 0], logs
     assert sum("training" in each for each in logs) == 1
@@ -132,7 +133,7 @@ SGL = "verify_attr query_relate choose_attr exist_and"
 DOWNLOADS = {
     "closure": (
         [f"CLEVR_v1.0/questions/CLEVR_{split}_questions.json" for split in ("train", "val")],
-        [f"tests/{name}_val.json" for name in CLOSURE.split()],
+        [f"tests/{name}_{'val' if 'or' in name else 'test'}.json" for name in CLOSURE.split()],
     ),
     "cogent": (
         [

@@ -62,6 +62,10 @@ class ObservedSceneTask(AnswerTask):
         self._mosaics, self._step_weight = mosaics, step_weight
         self._teacher, self._generated, self._pretraining = teacher, generated, pretraining
 
+    @property
+    def supervises_steps(self) -> bool:
+        return True
+
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
         if not isinstance(domain := model.domain, ObservedScenes):
             raise NeurosymError("its domain cannot ask about what a model sees", at="supervision")
