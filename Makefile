@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 VISION_VENV ?= .venv-vision
+LOWEST_VENV ?= .venv-lowest
 PARALLEL ?= -n 2 --dist worksteal
 
-.PHONY: demo demo-photos test lint test-wheel test-vision test-photos
+.PHONY: demo demo-photos test lint test-wheel test-vision test-photos test-lowest
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
@@ -44,6 +45,12 @@ test-vision: $(VISION_VENV)/.installed
 	$(VISION_VENV)/bin/python -c "import timm"
 	$(VISION_VENV)/bin/pytest -m vision
 
+# The oldest versions that pyproject.toml allows, on the tests that lean most on other packages.
+test-lowest: $(LOWEST_VENV)/.installed
+	$(LOWEST_VENV)/bin/pytest $(PARALLEL) -m "not slow and not vision" \
+		tests/asking/test_ask.py tests/commands tests/engine tests/features tests/language \
+		tests/reading tests/stored
+
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -c constraints.txt -e '.[test,explain,search,hub,photos,tensorboard]'
@@ -56,4 +63,10 @@ $(VENV)/.linters: $(VENV)/.installed
 $(VISION_VENV)/.installed: pyproject.toml constraints-vision.txt
 	$(PYTHON) -m venv $(VISION_VENV)
 	$(VISION_VENV)/bin/pip install --quiet -c constraints-vision.txt -e '.[test,vision]'
+	touch $@
+
+$(LOWEST_VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(LOWEST_VENV)
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(LOWEST_VENV)/lowest.txt
+	$(LOWEST_VENV)/bin/pip install --quiet -c $(LOWEST_VENV)/lowest.txt -e '.[test]'
 	touch $@
