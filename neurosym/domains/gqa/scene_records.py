@@ -57,10 +57,14 @@ def _by_id(objects: object) -> Record:
     if not (isinstance(given := unprinted(objects), list) or is_parallel_lists(given)):
         return as_record(given)
     records = [as_record(each) for each in as_list(given, "objects")]
-    by_id = {str(lookup(each, "object_id", "id")): each for each in records}
+    by_id = {_id(lookup(each, "object_id", "id")): each for each in records}
     if "None" in by_id or len(by_id) < len(records):
         raise RecordError("in a list, each needs an object_id of its own")
     return by_id
+
+
+def _id(given: object) -> str:
+    return str(int(given) if isinstance(given, float) and given.is_integer() else given).strip()
 
 
 def _values(given: object, name: str) -> list[object]:
@@ -81,7 +85,7 @@ def _read_object(key: str, record: Record, indices: Mapping[str, int]) -> SceneO
         relation = as_record(value)
         name, other = (
             _name(relation, "a relation"),
-            str(lookup(relation, "object", "object_id")).strip(),
+            _id(lookup(relation, "object", "object_id")),
         )
         if other not in indices:
             raise RecordError(f"it is {name} object {brief(other)}, which the scene lacks")
