@@ -10,7 +10,9 @@ from neurosym.data.formats.json_files import RecordKind
 from neurosym.data.formats.record_files import read_records
 from neurosym.data.formats.records import Record, as_int, as_record, lookup
 from neurosym.data.images import Embedded, list_images
-from neurosym.support.errors import RecordError, located
+from neurosym.support.errors import RecordError, brief, located
+
+_NAMES = "image_filename", "file_name", "image", "imageid", "image_id"
 
 
 class ImageKey(NamedTuple):
@@ -21,8 +23,10 @@ class ImageKey(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "ImageKey":
-        name = lookup(record, "image_filename", "file_name", "image", "imageid", "image_id")
+        name = lookup(record, *_NAMES)
         number = lookup(record, "image_index")
+        if isinstance(name, bytes) and name is not record.get("image"):
+            name = name.decode(errors="replace")
         if isinstance(name, dict | bytes):  # the image itself, as Hugging Face stores it
             path = name.get("path") if isinstance(name, dict) else None
             name = path or lookup(record, "imageId", "imageid", "image_id")
@@ -42,7 +46,7 @@ class ImageKey(NamedTuple):
 
 def scene_records(path: Path) -> Iterator[object]:
     marks = "objects", "image_index", "image_filename", "file_name"
-    return read_records(path, RecordKind("scenes", marks, id_key="image_filename"))
+    return read_records(path, RecordKind("scenes", marks, id_keys=(*_NAMES, "imageId")))
 
 
 class SceneIndex:
@@ -125,9 +129,11 @@ class ImageTable:
         for position, value in enumerate(read_records(path, IMAGES)):
             with located(f"{path}, record {position}"):
                 record = as_record(value)
-                name = lookup(record, "imageId", "image_id", "id")
-                key = ImageKey.of(record) if name is None else name
-                self._images[image_stem(str(key))] = embedded_image(record)
+                names = {lookup(record, "imageId", "image_id", "id"), ImageKey.of(record).name}
+                image = embedded_image(record)
+                for name in {image_stem(str(each)) for each in names if each is not None}:
+                    if self._images.setdefault(name, image) != image:
+                        raise RecordError(f"an earlier record has another image for {brief(name)}")
 
     def find(self, key: ImageKey) -> Embedded:
         if not (image := self._images.get(image_stem(str(key)))):

@@ -46,6 +46,8 @@ def test_a_photograph_is_sent_to_the_model_for_photographs(shipped):
     answer = shipped.ask(photograph, COUNT)
     assert any("--model gqa" in each for each in answer.warnings)
     assert answer.confidence < 0.6
+    example = ns.Example(id="0", program=answer.program, image=photograph)
+    assert any("--model gqa" in each for each in next(shipped.predict([example])).warnings)
 
 
 def test_a_rendering_is_sent_to_the_model_for_those(shot):

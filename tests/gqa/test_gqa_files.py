@@ -84,7 +84,7 @@ def test_a_bad_row_fails_alone(cli, tmp_path, row, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (json.dumps({"1": question(), "2": question()})[:-9], "cut short after 1 whole record"),
+        (json.dumps({"1": question(), "2": question()})[:-9], "the JSON is cut short"),
         (json.dumps({"7": GRAPH}), "found the keys ['7']"),
         ("[]", "holds no questions"),
     ],

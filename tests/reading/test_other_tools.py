@@ -204,6 +204,38 @@ def test_scene_graphs_and_categories(solved, question, answer):
     assert found == answer or (" " in answer and answer in found)
 
 
+def test_relations_and_attributes_beside_the_objects(solved):
+    scene = {
+        "image_id": 1,
+        "objects": [{"object_id": 1, "names": ["cat"]}, {"object_id": 2, "names": ["sofa"]}],
+        "relationships": [{"subject_id": 1, "predicate": "ON", "object_id": 2}],
+        "attributes": [{"attribute": {"object_id": 2, "attributes": ["red"]}}],
+    }
+    question = asking(("select", "cat"), ("relate", "_,on,o"), ("query", "color"))
+    assert solved([question], [scene], "--language", "gqa") == ["red"]
+
+
+def test_a_records_own_id_comes_before_its_row_number(solved):
+    scenes = {
+        str(row): {"imageId": row + 1, "objects": {"1": {"name": name}}}
+        for row, name in enumerate(["cat", "dog"])
+    }
+    assert solved([asking(("select", "cat"), ("exist", "?"))], scenes, "--language", "gqa") == [
+        "yes"
+    ]
+
+
+def test_a_near_name_is_not_passed_over_in_silence(solved, tmp_path):
+    scenes = {"1": {"objects": {"1": {"name": "tennis ball"}}}}
+    solved([asking(("select", "ball"), ("exist", "?"))], scenes, "--language", "gqa")
+    assert "was not taken for a kind of ball" in (tmp_path / "solved.json").read_text()
+
+
+def test_columns_as_lists_with_nan_for_no_value(solved, dataset):
+    rows = [each | {"image_filename": float("nan")} for each in dataset.records("questions")]
+    assert solved(parallel(rows), dataset.scenes) == solved(*dataset)
+
+
 def test_evaluate_names_the_words_that_the_parser_lacks(cli, dataset, tmp_path):
     rows = [{"image_index": 0, "question": "How many wobbly cubes?", "answer": "1"}]
     assert (

@@ -26,7 +26,7 @@ HDF5_SUFFIXES = {".h5", ".hdf5"}
 
 _FEATURES = "features", "image_features"
 _BOXES = "spatial_features", "boxes", "image_bb"  # the first starts with fractions of the image
-_IDS = "ids", "image_ids", "image_id"
+_IDS = "ids", "image_ids", "image_id", "img_ids", "img_id"
 _Datasets = Mapping[str, Any]  # h5py has no type annotations
 
 
@@ -50,6 +50,8 @@ class Hdf5Array(Source):
             if options.ids or own is None
             else checked_ids(own, count, path)
         )
+        if options.channels and len(shape) != 3:
+            raise NeurosymError("--channels applies only to grids", at=path)
         last = shape[-1] >= 4 * max(shape[:-1], default=0)
         self._given = options
         self._options = attrs.evolve(
@@ -75,7 +77,8 @@ class Hdf5Array(Source):
 
 def _features_key(datasets: _Datasets) -> str:
     arrays = [name for name, each in datasets.items() if each.ndim > 1 and name not in _BOXES]
-    found = [name for name in _FEATURES if name in arrays][:1] or arrays
+    real = [name for name in arrays if datasets[name].dtype.kind == "f"]
+    found = [name for name in _FEATURES if name in arrays][:1] or real
     if len(found) != 1:
         raise RecordError(f"it has no dataset named features, only {brief(list(datasets))}")
     return found[0]

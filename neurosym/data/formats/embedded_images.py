@@ -1,16 +1,18 @@
 """Images that lie in records, as ``{"image": {"bytes": ..., "path": ...}}``."""
 
 import base64
+import itertools
 from contextlib import suppress
 from pathlib import Path
 
 from neurosym.data.formats.json_files import RecordKind
 from neurosym.data.formats.record_files import read_records
-from neurosym.data.formats.records import Record, as_record, lookup
+from neurosym.data.formats.records import Record, lookup
 from neurosym.data.images import Embedded
 from neurosym.support.errors import NeurosymError, RecordError, brief
 
-IMAGES = RecordKind("questions", ("image",), id_key="id")
+IMAGES = RecordKind("questions", ("image",), id_keys=("id",))
+_LOOKED_AT = 50
 
 
 def embedded_image(record: Record) -> Embedded | None:
@@ -27,5 +29,6 @@ def embedded_image(record: Record) -> Embedded | None:
 
 def embeds_images(path: Path) -> bool:
     with suppress(NeurosymError):
-        return bool(embedded_image(as_record(next(read_records(path, IMAGES)))))
+        first = itertools.islice(read_records(path, IMAGES), _LOOKED_AT)
+        return any(embedded_image(each) for each in first if isinstance(each, dict))
     return False

@@ -6,7 +6,10 @@ from neurosym.data.formats.records import Record, Unreadable, as_list, as_record
 from neurosym.support.errors import RecordError
 
 _GROUPS = "questions", "question_answer", "qas"  # and TensorFlow Datasets', and Visual Genome's
-_OF_A_QUESTION = "question", "answer", "program", "question_index", "questionId", "question_id"
+_OF_A_QUESTION = (
+    *("question", "answer", "program", "question_index", "questionId", "question_id"),
+    *("image_index", "image_filename", "imageId"),
+)
 
 
 def ungrouped(values: Iterable[object]) -> Iterator[object]:
@@ -20,8 +23,9 @@ def ungrouped(values: Iterable[object]) -> Iterator[object]:
 
 def _questions(record: Record) -> list[Record]:
     if isinstance(record.get("question"), list):
-        group: object = {key: record[key] for key in _OF_A_QUESTION if key in record}
+        lists = (key for key in _OF_A_QUESTION if isinstance(record.get(key), list))
+        group: object = {key: record[key] for key in lists}
     elif (group := next(filter(None, map(record.get, _GROUPS)), None)) is None:
         return [] if any(record.get(key) == [] for key in _GROUPS) else [record]
-    shared = {key: each for key, each in record.items() if key not in (*_GROUPS, *_OF_A_QUESTION)}
+    shared = {key: each for key, each in record.items() if key not in _GROUPS}
     return [{**shared, **as_record(each)} for each in as_list(group, "its questions")]

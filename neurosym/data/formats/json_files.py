@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, TextIO
 
-from neurosym.data.formats.records import Unreadable
+from neurosym.data.formats.records import Unreadable, lookup
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, brief, plural
 from neurosym.support.json_stream import JsonError, JsonStream, parse_json
@@ -21,15 +21,20 @@ class RecordKind(NamedTuple):
     Attributes:
         wrapper: The key that holds their list in the dataset's own release.
         marks: Keys that tell such a record from any other object.
-        id_key: Also read ``{id: record}``, and put each id into its record under this key.
+        id_keys: With these, ``{id: record}`` is read too. A record that has none of them gets
+            its id under the first.
     """
 
     wrapper: str
     marks: tuple[str, ...]
-    id_key: str | None = None
+    id_keys: tuple[str, ...] = ()
 
     def fits(self, value: object) -> bool:
         return isinstance(value, dict) and any(fold(key) in self.marks for key in value)
+
+    def with_id(self, record: dict[str, object], key: str) -> dict[str, object]:
+        own = not self.id_keys or lookup(record, *self.id_keys) is not None
+        return record if own else record | {self.id_keys[0]: key}
 
 
 def json_records(file: TextIO, kind: RecordKind) -> Iterator[object]:
@@ -67,12 +72,12 @@ def _line(stream: JsonStream, kind: RecordKind) -> Iterator[object]:
         yield from _document(stream, kind)
     else:
         stream.skip_value()
-        yield from _lone(value)
+        yield from _lone(value, kind)
 
 
 def _holds_records(value: object, kind: RecordKind) -> bool:
     if isinstance(value, dict):
-        table = kind.id_key and any(map(kind.fits, value.values()))
+        table = kind.id_keys and any(map(kind.fits, value.values()))
         return bool(table) or kind.wrapper in map(fold, value)
     return isinstance(value, list) and all(isinstance(each, dict | list) for each in value)
 
@@ -101,7 +106,7 @@ def _object(stream: JsonStream, kind: RecordKind) -> Iterator[object]:
             return
         members[key] = value
     if is_record and not wraps:
-        yield from _lone(members)
+        yield from _lone(members, kind)
     elif rows and not wraps:
         yield from _table(iter(members.items()), kind)
     elif not wraps:
@@ -122,20 +127,22 @@ def _unless_other_records(stream: JsonStream) -> object:
 
 
 def _table(rows: Iterator[tuple[str, object]], kind: RecordKind) -> Iterator[object]:
-    if kind.id_key is None:
+    if not kind.id_keys:
         raise NeurosymError(f'expected a "{kind.wrapper}" list, found a table of records by id')
     for key, value in rows:
         if isinstance(value, dict):
-            yield value | {kind.id_key: key}
+            yield kind.with_id(value, key)
         else:
             yield Unreadable(f"expected a JSON object, found {brief(value)}", key)
 
 
-def _lone(value: object) -> list[object]:
+def _lone(value: object, kind: RecordKind) -> list[object]:
     """One record, unless it is ``{column: {row: value}}``, which pandas writes by default."""
     if not isinstance(value, dict) or len(value) < 2:
         return [value]
     first = next(iter(value.values()))
     if all(isinstance(each, dict) and each.keys() == first.keys() for each in value.values()):
-        return [{name: column[row] for name, column in value.items()} for row in first]
+        rows = {row: {name: column[row] for name, column in value.items()} for row in first}
+        numbered = rows.keys() == set(map(str, range(len(rows))))
+        return [each if numbered else kind.with_id(each, row) for row, each in rows.items()]
     return [value]

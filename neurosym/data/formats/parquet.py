@@ -20,7 +20,11 @@ def parquet_records(file: BinaryIO) -> Iterator[object]:
         table = parquet.ParquetFile(file)
         described = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
         features = described.get("info", {}).get("features")
-        for batch in table.iter_batches(_ROWS, use_threads=False):
+        # No reader needs a time, and some cannot be converted without pandas.
+        columns = [
+            each.name for each in table.schema_arrow if not arrow.types.is_temporal(each.type)
+        ]
+        for batch in table.iter_batches(_ROWS, columns=columns, use_threads=False):
             for row in batch.to_pylist():
                 yield _with_class_names(row, features)
     except (arrow.ArrowException, OSError, ValueError) as error:

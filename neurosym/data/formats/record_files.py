@@ -9,7 +9,8 @@ from neurosym.data.formats.records import Unreadable
 from neurosym.support.errors import NeurosymError
 from neurosym.support.reading import as_text, open_bytes, open_text, starts_with
 
-_SUFFIXES = {".json", ".jsonl", ".ndjson", ".parquet", ".pq"}
+_SUFFIXES = {".json", ".jsonl", ".ndjson", ".parquet", ".pq", ".arrow"}
+_ABOUT_THE_DATASET = ".", "dataset_info", "state.json"  # hidden files, and Hugging Face's own
 
 
 def read_records(path: Path, kind: RecordKind) -> Iterator[object]:
@@ -25,7 +26,9 @@ def read_records(path: Path, kind: RecordKind) -> Iterator[object]:
 
 
 def record_files(folder: Path) -> list[Path]:
-    visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
+    visible = (
+        path for path in sorted(folder.iterdir()) if not path.name.startswith(_ABOUT_THE_DATASET)
+    )
     return [path for path in visible if _has_suffix(path) and path.is_file()]
 
 

@@ -79,9 +79,12 @@ def unprinted(value: object) -> object:
 
 
 def lookup(record: Record, *names: str) -> object:
-    """The first of these keys that has a value, however it is cased or padded; else None."""
+    """The first of these keys that has a value, however it is cased or padded; else None.
+
+    NaN, which is unequal to itself, is how pandas says that there is none.
+    """
     for name in names:
-        if (value := record.get(name)) is not None:
+        if (value := record.get(name)) is not None and (type(value) is not float or value == value):
             return value
-    folded = {_folded(key): value for key, value in record.items()}
+    folded = {_folded(k): v for k, v in record.items() if type(v) is not float or v == v}
     return next((folded[name] for name in names if folded.get(name) is not None), None)

@@ -1,5 +1,7 @@
 """Scenes to and from the records of CLEVR's scene files."""
 
+import functools
+import logging
 from collections.abc import Mapping, Sequence
 
 from neurosym.data.formats.records import Record, as_int, as_list, as_record, lookup
@@ -14,6 +16,7 @@ from neurosym.domains.clevr.scene import (
 from neurosym.support.conversion import fold, to_float
 from neurosym.support.errors import RecordError, brief, located, suggestion
 
+logger = logging.getLogger(__name__)
 # TensorFlow Datasets stores each attribute as its place in these.
 _CLASS_NUMBERS = {
     **ATTRIBUTES,
@@ -30,6 +33,9 @@ def read_scene(record: Record) -> Scene:
         with located(f"object {index}"):
             objects.append(_read_object(as_record(value), directions))
 
+    first = as_record(next(iter(as_list(lookup(record, "objects"), "objects")), {}))
+    if type(first.get("color")) is int and "file_name" not in record:
+        _warn_of_class_numbers()
     listed = as_record(lookup(record, "relationships") or {})
     relationships = {
         name: _read_relation(rows, name, len(objects))
@@ -40,6 +46,12 @@ def read_scene(record: Record) -> Scene:
     if len(relationships) < len(DIRECTIONS) and len(positions) == len(objects):
         relationships = spatial_relationships(positions, directions) | relationships
     return Scene(tuple(objects), relationships, directions)
+
+
+@functools.cache  # once is enough
+def _warn_of_class_numbers() -> None:
+    order = ", ".join(_CLASS_NUMBERS["color"])
+    logger.warning(f"attributes are numbers, and are read in TensorFlow Datasets' order: {order}")
 
 
 def write_scene(scene: Scene) -> Mapping[str, object]:

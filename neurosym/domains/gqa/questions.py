@@ -29,6 +29,7 @@ from neurosym.support.errors import NeurosymError, RecordError, brief, located
 from neurosym.support.writing import write_table
 
 _MARKS = ("semantic", "semanticstr", "question", "imageid", "sent", "img_id", "program")
+_IDS = "questionId", "questionid", "question_id", "qa_id", "id"
 _PROGRAM_KEYS = ("semantic", "semanticStr", "semanticstr", "program")
 _PROGRAMS_ROW = ("imageId", "question", "calls", "questionId", "answer")
 _INPUTS_ROW = ("imageId", "question", "returns", "slots", "layers", "questionId", "answer")
@@ -115,7 +116,7 @@ def read_program(record: Record, language: Language) -> Program:
 
 
 def _values(path: Path) -> Iterator[object]:
-    return ungrouped(read_records(path, RecordKind("questions", _MARKS, id_key="questionId")))
+    return ungrouped(read_records(path, RecordKind("questions", _MARKS, _IDS)))
 
 
 def _named(value: object) -> Record:
@@ -174,7 +175,7 @@ def _table(record: Record, name: str) -> Record:
 
 
 def _identifier(record: Record) -> str | None:
-    return _text(record, "questionId", "questionid", "question_id", "qa_id", "id")
+    return _text(record, *_IDS)
 
 
 def _image_id(record: Record) -> str | None:

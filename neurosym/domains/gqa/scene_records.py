@@ -24,6 +24,7 @@ def read_scene(record: Record) -> SceneGraph:
     """Boxes and the image's size are needed only by the steps that ask where something is."""
     with located("objects"):
         listed = _by_id(lookup(record, "objects"))
+        listed = _with_scene_facts(listed, record)
     indices = {key.strip(): index for index, key in enumerate(listed)}
     objects = []
     for key, value in listed.items():
@@ -55,12 +56,35 @@ def write_scene(scene: SceneGraph) -> dict[str, object]:
 def _by_id(objects: object) -> Record:
     """Visual Genome's tools list the objects, each with its id."""
     if not (isinstance(given := unprinted(objects), list) or is_parallel_lists(given)):
-        return as_record(given)
+        # Parquet gives every scene the ids of all scenes' objects.
+        return {key: each for key, each in as_record(given).items() if each is not None}
     records = [as_record(each) for each in as_list(given, "objects")]
     by_id = {_id(lookup(each, "object_id", "id")): each for each in records}
     if "None" in by_id or len(by_id) < len(records):
         raise RecordError("in a list, each needs an object_id of its own")
     return by_id
+
+
+def _with_scene_facts(objects: Record, scene: Record) -> Record:
+    """Visual Genome itself lists the relations and the attributes beside the objects."""
+    if not (scene.get("relationships") or scene.get("attributes")):
+        return objects
+    merged = {key.strip(): dict(as_record(each)) for key, each in objects.items()}
+
+    def add(owner: object, field: str, values: list[object]) -> None:
+        if (own := merged.get(_id(owner))) is None:
+            raise RecordError(f"the scene's {field} name object {brief(owner)}, which it lacks")
+        own[field] = [*_values(own.get(field) or [], field), *values]
+
+    for each in map(as_record, as_list(scene.get("relationships") or [], "relationships")):
+        relation = {"name": each.get("predicate"), "object": each.get("object_id")}
+        add(each.get("subject_id"), "relations", [relation])
+    for each in map(as_record, as_list(scene.get("attributes") or [], "attributes")):
+        fact = as_record(each.get("attribute") or each)
+        add(
+            fact.get("object_id"), "attributes", as_list(fact.get("attributes") or [], "attributes")
+        )
+    return merged
 
 
 def _id(given: object) -> str:

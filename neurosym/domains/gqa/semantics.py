@@ -11,7 +11,7 @@ from typing import TypeAlias, TypeVar
 from neurosym.domains.gqa.ontology import ontology
 from neurosym.domains.gqa.scene import LEFT_OF, RIGHT_OF, SCENE_KINDS, SceneGraph
 from neurosym.language.english import singular
-from neurosym.language.interpreter import Semantics
+from neurosym.language.interpreter import Guess, Semantics
 from neurosym.support.errors import ExecutionError, brief
 
 T = TypeVar("T")
@@ -29,6 +29,14 @@ _GENDERS = {"male": "he", "female": "she"}
 
 def select(scene: SceneGraph, name: str) -> Objects:
     return _named(scene, name, range(len(scene.objects)))
+
+
+def select_or_doubt(scene: SceneGraph, name: str) -> Objects | Guess:
+    """A tennis ball is a ball, but a hot dog is no dog, and the ontology may know neither."""
+    near = [each.name for each in scene.objects if singular(each.name).endswith(f" {name}")]
+    if (found := select(scene, name)) or not near:
+        return found
+    return Guess(found, f"{brief(near[0])} was not taken for a kind of {name}")
 
 
 def having(scene: SceneGraph, attribute: str, objects: Objects) -> Objects:
@@ -265,7 +273,7 @@ def _option(fits: Callable[[str], object], first: str, second: str) -> str:
 
 
 SEMANTICS: Semantics = {
-    "select": select,
+    "select": select_or_doubt,
     "filter": having,
     "filter_not": lacking,
     "relate_attr": partial(relate, True),
