@@ -21,6 +21,7 @@ from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError, RecordError
 
 _ABOUT_THE_VERTICAL_AXIS = {16, 18}
+_FAINT = 0.4  # of the strongest pixel; resizing fades a line's diagonal steps
 
 
 class Drawing(NamedTuple):
@@ -38,6 +39,8 @@ class Svrt(FolderDomain):
         samples: How many images to train on.
         augment: ``none``, ``flips`` or ``affine``, in training.
         view: ``stimuli`` gives the image; ``objects`` gives each shape on a layer of its own.
+            Two more give the image, and also ``"shapes"``, which numbers each pixel's shape from
+            1: ``components`` by which pixels are connected, and ``outlines`` as they were drawn.
         gaussian: The variance of added noise.
         salt_and_pepper: The fraction of pixels that are set to black or white.
         scale: Multiplies the sizes of generated shapes, in the same frame.
@@ -52,7 +55,7 @@ class Svrt(FolderDomain):
         task: str = "1",
         samples: int = 1000,
         augment: Augmentation = "affine",
-        view: Literal["stimuli", "objects"] = "stimuli",
+        view: Literal["stimuli", "objects", "components", "outlines"] = "stimuli",
         gaussian: float = 0.0,
         salt_and_pepper: float = 0.0,
         scale: float = 1.0,
@@ -78,7 +81,14 @@ class Svrt(FolderDomain):
         layers = _render(Drawing(points, shapes), self._most_shapes if apart else 1)
         if self._size != SIDE:
             layers = np.stack([resized(each, self._size, self._size) for each in layers])
-        return {self._view: self._noise(layers, rng or own_rng(example))}
+        layers = self._noise(layers, rng or own_rng(example))
+        if self._view == "components":
+            return {"stimuli": layers, "shapes": _components(layers[0])}
+        if self._view == "outlines":
+            numbers = np.zeros((SIDE, SIDE), np.int32)
+            numbers[tuple(points.astype(np.intp))] = shapes + 1
+            return {"stimuli": layers, "shapes": numbers}
+        return {self._view: layers}
 
     def generate(
         self, language: Language, split: Split, seed: int, count: int | None = None
@@ -87,7 +97,8 @@ class Svrt(FolderDomain):
 
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
         examples = self.generate(language, "test", seed, count)
-        images = (np.max(self.inputs(each, None)[self._view], axis=0) for each in examples)
+        name = "objects" if self._view == "objects" else "stimuli"
+        images = (np.max(self.inputs(each, None)[name], axis=0) for each in examples)
         write_folder(folder, zip((each.answer for each in examples), images, strict=True))
 
     @functools.cached_property
@@ -98,7 +109,7 @@ class Svrt(FolderDomain):
     def _drawing(self, example: Example) -> Drawing:
         if isinstance(example.scene, Drawing):
             return example.scene
-        if example.image is None or self._view == "objects":
+        if example.image is None or self._view in ("objects", "outlines"):
             raise RecordError("this model needs each shape apart, which only generated data has")
         pixels = resized(load_drawing(example.image), SIDE, SIDE)
         # Resizing and compression fade the lines, so they are found relative to the strongest.
@@ -130,6 +141,13 @@ def _render(drawing: Drawing, layers: int) -> Pixels:
     rows, columns = drawing.points.astype(np.intp)
     pixels[drawing.shapes if layers > 1 else 0, rows, columns] = 1
     return pixels
+
+
+def _components(pixels: Pixels) -> NDArray[np.int32]:
+    from scipy import ndimage  # slow to import, and only this view needs it
+
+    numbers: NDArray[np.int32] = ndimage.label(pixels > _FAINT * pixels.max(), np.ones((3, 3)))[0]
+    return numbers
 
 
 def _task(name: str) -> int:
