@@ -34,6 +34,7 @@ class Modality:
     provenance: str = ""
     detects: bool = False
     frozen: bool = False
+    told_centres: bool = False
 
     @classmethod
     def of(cls, encoder: Encoder, part: Part) -> "Modality":
@@ -48,6 +49,7 @@ class Modality:
             provenance=provenance_line(encoder_facts(part)),
             detects=isinstance(encoder, Detector),
             frozen=encoder.frozen,
+            told_centres=encoder.told_centres,
         )
 
     @property
@@ -67,13 +69,19 @@ class Modality:
             return example.features()
         if example.image is None:
             raise RecordError("the model reads images, and this example has none; give --images")
-        return {"image": load_image(example.image, self.image_size)}
+        image = load_image(example.image, self.image_size)
+        if not self.told_centres:
+            return {"image": image}
+        centres = domain.object_regions(example.scene)[:, :2]
+        return {"image": image, "centres": centres, "mask": np.ones(len(centres), bool)}
 
     def select(self, sources: Sources, domain: Domain, needs: Collection[str]) -> Sources:
         """Drop the files that will not be used, so that no fault in them can matter."""
         if not domain.needs_scenes:
             return sources
         used = {*needs, self.kind} if "inputs" in needs else set(needs)
+        if self.told_centres and "inputs" in needs:
+            used.add("scenes")
         if self.detects and sources.scenes and not sources.images and "images" not in needs:
             used = {"scenes" if each == "images" else each for each in used}
         if self.frozen and sources.features:
@@ -85,7 +93,11 @@ class Modality:
                 raise NeurosymError("this model reads images; give their folder with --images")
             sources = attrs.evolve(sources, images=sources.questions)
         if (scenes := bool(used & {"scenes", "steps"})) and sources.scenes is None:
-            user = "this model" if self.kind == "scenes" else "this supervision or executor"
+            user = (
+                "this model"
+                if self.kind == "scenes" or self.told_centres
+                else "this supervision or executor"
+            )
             raise NeurosymError(f"{user} reads scenes; give their file with --scenes")
         return attrs.evolve(
             sources,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from neurosym.engine.vocabulary import Vocabulary
-from neurosym.language.program import Program
+from neurosym.language.program import Program, Step
 from neurosym.language.signatures import Signature
 from neurosym.support.errors import NeurosymError, suggestion
 
@@ -139,8 +139,15 @@ class Call:
     @property
     def words(self) -> list[tuple[str, ...]]:
         """Each row's arguments as text, whether or not the vocabulary has them."""
-        steps = (self._programs[example].steps[step] for example, step in self._places)
-        return [tuple(map(str, step.arguments)) for step in steps] or [()] * len(self)
+        return [tuple(map(str, step.arguments)) for step in self._own_steps()] or [()] * len(self)
+
+    @property
+    def operation_names(self) -> list[str]:
+        """Each row's operation, as text. A stem's rows have none."""
+        return [step.operation for step in self._own_steps()]
+
+    def _own_steps(self) -> list[Step]:
+        return [self._programs[example].steps[step] for example, step in self._places]
 
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""

@@ -30,6 +30,8 @@ def image_example(preprocessor: Preprocessor, image: object, scene: str | Path |
         raise NeurosymError("this model reads stored features, not images; use predict --features")
     if scene is None and kind == "scenes" and domain.needs_scenes:
         raise NeurosymError("this model reads scenes, not images; give the image's with --scene")
+    if scene is None and preprocessor.modality.told_centres:
+        raise NeurosymError("this model must be told where the objects are; give --scene")
     name = source.name if isinstance(source, Path) else ""
     truth = None if scene is None else domain.scene_of(expanded(scene), name)
     example = Example(id=name, place=name or "the image", scene=truth, image=source)

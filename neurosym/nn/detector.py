@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import torch
 import torch.nn.functional as F
-from einops import rearrange
 from torch import Tensor, nn
 
+from neurosym.nn.crops import ObjectViews, block, centred, square_crops
 from neurosym.nn.encoders import Detector
 from neurosym.nn.loss import LossOutput
 from neurosym.support.bounds import require_positive, require_within
@@ -30,6 +30,8 @@ class CentreDetector(Detector):
         objects: The most objects to find.
         threshold: The score, from 0 to 1, at which a centre counts as an object.
         channels: Sets the size of both stages.
+        color: Which of the ``classes`` is colour, from 0. If given, colour is read from single
+            pixels and the rest from a grey crop, so that neither is guessed from the other.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class CentreDetector(Detector):
         objects: int = 10,
         threshold: float = 0.35,
         channels: int = 32,
+        color: int | None = None,
         image_width: int = 480,
         image_height: int = 320,
     ) -> None:
@@ -52,7 +55,10 @@ class CentreDetector(Detector):
         self._classes, self._coordinates = list(classes), coordinates
         self._objects, self._threshold = objects, threshold
         self.locate = _Locator(channels)
-        self.classify = _Classifier(channels, sum(classes))
+        self.classify: nn.Module = _Classifier(channels, sum(classes))
+        if color is not None:
+            require_within("color", color, 0, len(classes))
+            self.classify = _ClassifierOfViews(channels, classes, color)
         self.place = nn.Sequential(
             nn.Linear(2 + sum(classes), 64),
             nn.SiLU(),
@@ -63,7 +69,7 @@ class CentreDetector(Detector):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def detect(self, images: Tensor) -> Mapping[str, Tensor]:
-        pixels = _centred(images)
+        pixels = centred(images)
         heat, cells = self.locate(pixels)
         peaks = heat.sigmoid() * (heat == F.max_pool2d(heat, 3, 1, 1))
         scores, best = peaks.flatten(1).topk(self._objects)
@@ -72,7 +78,9 @@ class CentreDetector(Detector):
         order = found.byte().argsort(dim=1, descending=True, stable=True)
         regions, found = regions.take_along_dim(order[..., None], 1), found.take_along_dim(order, 1)
 
-        logits = self.classify(_crops(pixels, regions).flatten(0, 1), regions.flatten(0, 1))
+        logits = self.classify(
+            square_crops(pixels, regions, _CROP, _CROP_RADII).flatten(0, 1), regions.flatten(0, 1)
+        )
         groups = logits.unflatten(0, found.shape).split(self._classes, -1)
         chances = torch.cat([each.softmax(-1) for each in groups], -1)
         tokens = torch.cat([chances, self._position(regions, chances)], -1)
@@ -90,7 +98,7 @@ class CentreDetector(Detector):
             cause = f"the detector's classes and coordinates make tokens of {size}"
             raise NeurosymError(f"{cause}, but the domain's have {tokens.shape[-1]} numbers")
         regions = _regions(boxes)
-        pixels, present = _centred(images), regions[..., 2] > 0
+        pixels, present = centred(images), regions[..., 2] > 0
         truth, positions = tokens.split_with_sizes([sum(self._classes), self._coordinates], -1)
         heat, cells = self.locate(pixels)
         finding = _finding_loss(heat, cells, regions, present)
@@ -113,7 +121,7 @@ class CentreDetector(Detector):
         )
         count = int(0.65 * present.numel()) + 1  # about how many of the places hold an object
         chosen = _some(present.flatten(), count)
-        crops = _crops(pixels, regions).flatten(0, 1)[chosen]
+        crops = square_crops(pixels, regions, _CROP, _CROP_RADII).flatten(0, 1)[chosen]
         crops = crops + torch.randn_like(crops) * torch.rand_like(crops[:, :1, :1, :1]) * 0.05
         logits = self.classify(crops, regions.flatten(0, 1)[chosen]).split(self._classes, -1)
         wanted = [
@@ -137,13 +145,13 @@ class _Locator(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         fine, middle, coarse = channels, 2 * channels, 3 * channels
-        self.fine = nn.Sequential(nn.AvgPool2d(2), _block(3, fine, 4, size=6), _block(fine, fine))
-        self.middle = nn.Sequential(_block(fine, middle, 2), _block(middle, middle))
+        self.fine = nn.Sequential(nn.AvgPool2d(2), block(3, fine, 4, size=6), block(fine, fine))
+        self.middle = nn.Sequential(block(fine, middle, 2), block(middle, middle))
         self.coarse = nn.Sequential(
-            _block(middle, coarse, 2), _block(coarse, coarse), _block(coarse, middle)
+            block(middle, coarse, 2), block(coarse, coarse), block(coarse, middle)
         )
-        self.middle_again = nn.Sequential(_block(middle, middle), _block(middle, fine))
-        self.fine_again = _block(fine, fine)
+        self.middle_again = nn.Sequential(block(middle, middle), block(middle, fine))
+        self.fine_again = block(fine, fine)
         self.heat = nn.Conv2d(fine, 1, 1)
         self.region = nn.Conv2d(fine, 3, 1)
 
@@ -166,12 +174,12 @@ class _Classifier(nn.Module):
         super().__init__()
         first, second, third = max(1, 3 * channels // 4), 3 * channels // 2, 5 * channels // 2
         self.look = nn.Sequential(
-            _block(3, first, 2, size=4),
-            _block(first, second, 2),
-            _block(second, second),
-            _block(second, third, 2),
-            _block(third, third),
-            _block(third, third, 2),
+            block(3, first, 2, size=4),
+            block(first, second, 2),
+            block(second, second),
+            block(second, third, 2),
+            block(third, third),
+            block(third, third, 2),
             nn.Flatten(),
             nn.Linear(third * (_CROP // 16) ** 2, 3 * channels),
         )
@@ -181,20 +189,31 @@ class _Classifier(nn.Module):
         )
 
     def forward(self, crops: Tensor, regions: Tensor) -> Tensor:
-        where = torch.cat([regions[:, :2] - 0.5, (regions[:, 2:] / _USUAL_RADIUS).log()], -1)
         seen = self.look(crops.contiguous(memory_format=torch.channels_last))
-        logits: Tensor = self.name(seen + self.where(8 * where))
+        logits: Tensor = self.name(seen + self.where(_whereabouts(regions)))
         return logits
 
 
-def _block(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Module:
-    convolve = nn.Conv2d(before, after, size, stride, padding=1, bias=False)
-    return nn.Sequential(convolve, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
+class _ClassifierOfViews(nn.Module):
+    def __init__(self, channels: int, classes: tuple[int, ...], color: int) -> None:
+        super().__init__()
+        self.views, self._color = ObjectViews(_CROP, channels, apart=True), color
+        self.where = nn.Linear(3, self.views.width)
+        self.names = nn.ModuleList(
+            nn.Linear(self.views.color_width if index == color else self.views.width, count)
+            for index, count in enumerate(classes)
+        )
+
+    def forward(self, crops: Tensor, regions: Tensor) -> Tensor:
+        form, color = self.views(crops)
+        form = (form + self.where(_whereabouts(regions))).relu()
+        return torch.cat(
+            [name(color if i == self._color else form) for i, name in enumerate(self.names)], -1
+        )
 
 
-def _centred(images: Tensor) -> Tensor:
-    pixels = rearrange(images, "batch row column channel -> batch channel row column")
-    return pixels.float().sub_(112).div_(48)
+def _whereabouts(regions: Tensor) -> Tensor:
+    return 8 * torch.cat([regions[:, :2] - 0.5, (regions[:, 2:] / _USUAL_RADIUS).log()], -1)
 
 
 def _regions(boxes: Tensor) -> Tensor:
@@ -205,20 +224,6 @@ def _regions(boxes: Tensor) -> Tensor:
 def _cell_centres(maps: Tensor) -> tuple[Tensor, Tensor]:
     rows, columns = (torch.arange(size, device=maps.device) + 0.5 for size in maps.shape[1:3])
     return rows[:, None], columns
-
-
-def _crops(pixels: Tensor, regions: Tensor) -> Tensor:
-    """``(batch, object, 3, row, column)``: a square around each region."""
-    x, y, radius = regions[..., None, None].unbind(2)
-    reach = radius * torch.linspace(-_CROP_RADII, _CROP_RADII, _CROP, device=pixels.device)
-    aspect = pixels.shape[3] / pixels.shape[2]
-    across = (x + reach).expand(-1, -1, _CROP, -1)
-    down = (y + aspect * reach.mT).expand_as(across)
-    grid = torch.stack([across, down], -1)
-    crops = F.grid_sample(pixels, 2 * grid.flatten(1, 2) - 1, "bilinear", "border", False)
-    return rearrange(
-        crops, "batch rgb (object row) column -> batch object rgb row column", row=_CROP
-    )
 
 
 def _repeats(regions: Tensor, images: Tensor) -> Tensor:

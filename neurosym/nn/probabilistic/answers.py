@@ -13,7 +13,13 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.nn.probabilistic.concepts import NEVER, Concepts, Objects, Property, Words
 from neurosym.nn.probabilistic.mix import Mix
-from neurosym.nn.probabilistic.sets import argument, named, related, value_probabilities
+from neurosym.nn.probabilistic.sets import (
+    argument,
+    kinds_asked,
+    named,
+    related,
+    value_probabilities,
+)
 from neurosym.nn.probabilistic.truths import about, agreement, verified
 
 _NAMED = 16  # so many of a set's likeliest members may give its name
@@ -79,7 +85,7 @@ class Query(Answering):
     """``query[color](mug)``: the object's value of a kind of attribute."""
 
     def forward(self, call: Call, objects: Objects | None = None) -> Tensor:
-        return (value_probabilities(call, argument(call, 0), about(call, objects)) + 1e-9).log()
+        return (value_probabilities(call, kinds_asked(call), about(call, objects)) + 1e-9).log()
 
 
 class Choose(Answering):

@@ -19,6 +19,14 @@ def argument(call: Call, slot: int) -> list[str]:
     return [words[slot] if -len(words) <= slot < len(words) else "" for words in call.words]
 
 
+def kinds_asked(call: Call) -> list[str]:
+    """Each row's kind of attribute: its argument, or the end of a name such as ``same_size``."""
+    ends = (name.rpartition("_")[2] for name in call.operation_names)
+    return [
+        word.removeprefix("same ") or end for word, end in zip(argument(call, 0), ends, strict=True)
+    ]
+
+
 def named(call: Call, objects: Objects, names: list[str]) -> Objects:
     """Those of a set that have a name. With an empty name, all of them."""
     concepts = Concepts.of(call)
@@ -111,8 +119,7 @@ class RelateByAttribute(nn.Module):
         self.mix = Mix(bias=2.0, agreement=1.0)
 
     def forward(self, call: Call, anchors: Objects) -> Objects:
-        concepts = Concepts.of(call)
-        kinds = [each.removeprefix("same ") for each in argument(call, 0)]
+        concepts, kinds = Concepts.of(call), kinds_asked(call)
         objects = named(call, concepts.everything(call), argument(call, 1))
         every = torch.arange(objects.log_probabilities.shape[1], device=call.device)
         values = concepts.values(call, kinds, objects, every.expand(len(call), -1)).softmax(-1)
@@ -123,11 +130,15 @@ class RelateByAttribute(nn.Module):
 
 
 class SetLogits(nn.Module):
-    """Reads a set, with no weights: its members are those at least half as likely as the best."""
+    """Reads a set, with no weights: its members are those at least half as likely as the best.
 
-    def __init__(self, spec: ModuleSpec) -> None:
+    Unless it is ``relative``, they are those that are more likely than not, and may be none.
+    """
+
+    def __init__(self, spec: ModuleSpec, *, relative: bool = True) -> None:
         super().__init__()
+        self.relative = relative
 
     def forward(self, call: Call, objects: Objects) -> Tensor:
-        behind = objects.log_probabilities - objects.log_probabilities.amax(1, keepdim=True)
+        behind = objects.log_probabilities - self.relative * objects.log_probabilities.amax(1, True)
         return behind.exp().logit(eps=1e-4).where(call.input("mask").bool(), NEVER)
