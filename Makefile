@@ -4,7 +4,7 @@ VISION_VENV ?= .venv-vision
 LOWEST_VENV ?= .venv-lowest
 PARALLEL ?= -n 2 --dist worksteal
 
-.PHONY: demo demo-photos test lint test-wheel test-vision test-photos test-lowest
+.PHONY: demo demo-photos test test-slow lint test-wheel test-vision test-photos test-lowest
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
@@ -15,7 +15,10 @@ demo-photos: $(VENV)/.installed
 		--model gqa --report runs/demo-photos.html
 
 test: $(VENV)/.installed
-	$(VENV)/bin/pytest $(PARALLEL) -m "not examples and not pretrained"
+	$(VENV)/bin/pytest $(PARALLEL) -m "not slow and not examples and not pretrained"
+
+test-slow: $(VENV)/.installed
+	$(VENV)/bin/pytest $(PARALLEL) -m "slow and not examples and not pretrained"
 
 # The shipped GQA model, with the pretrained models that it downloads. One process uses both cores.
 test-photos: $(VENV)/.installed

@@ -26,8 +26,9 @@ def reproduce(
     """Run one of the papers' experiments. A finished cell is never run again.
 
     Args:
-        table: Of the TMN paper: closure, cogent, libraries, tmn-ablations, depth, features or gqa.
-            Of MAREO's: svrt, art, mareo-ablations, zero-shot, composition or robustness.
+        table: Of the TMN paper: overall, closure, cogent, libraries, tmn-ablations, depth, features
+            or gqa. Of MAREO's: svrt, art, art-noise, mareo-ablations, zero-shot, composition,
+            robustness or abstract-variable. Ours: svrt-noise or similarity-ablations.
             Or a plugin's.
         out: A folder for the table and its runs. Tables that share one share their runs.
         seed: Short for --seeds with one seed.

@@ -264,6 +264,15 @@ class QuestionWording(Protocol):
         ...
 
 
+@runtime_checkable
+class FixedImages(Protocol):
+    """For a domain that asks fresh questions of the same images, which are encoded only once."""
+
+    def training_images(self) -> Sequence[ImageSource]:
+        """All that `stream` and `curriculum` can show, in one order; none if they are endless."""
+        ...
+
+
 class DataGeneration(Protocol):
     """What `generate`, and training without files, need.
 
@@ -301,7 +310,8 @@ class Domain(DatasetReading, SymbolicSemantics, NetworkInputs, SceneObjects, Dat
 
     A subclass's settings are its constructor's keyword-only parameters. It may also have the
     methods of `ObjectBoxes`, `InputWarnings`, `ImageCropping`, `PixelScenes`, `Paraphrasing`,
-    `WordFacts`, `AnswerLimits`, `ImpliedExamples`, `ObservedScenes` and `QuestionWording`.
+    `WordFacts`, `AnswerLimits`, `ImpliedExamples`, `ObservedScenes`, `QuestionWording` and
+    `FixedImages`.
     """
 
 

@@ -28,6 +28,7 @@ class Sources:
         features: A feature store of those images.
         programs: Whether each question must have its program, may have only its text, or is to
             be read for its text whatever else it has.
+        more_questions: Files to read after ``questions``, with the same images or features.
     """
 
     questions: Path | None = None
@@ -35,6 +36,7 @@ class Sources:
     images: Path | None = None
     features: Path | None = None
     programs: Literal["required", "optional", "ignored"] = "required"
+    more_questions: tuple[Path, ...] = ()
 
     def from_download(self, located: "Sources") -> "Sources":
         """The files of ``--data``, which stands in place of files named one by one."""

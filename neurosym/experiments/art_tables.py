@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from neurosym.domains.art.problems import TASKS
 from neurosym.experiments.presets.art import art_model
+from neurosym.model.config import TrainConfig
 from neurosym.model.experiment import Cell, Evaluation, Experiment, Selection
 
 _MODELS = "mareo", "similarity", "esbn", "transformer", "relation-network"
@@ -11,19 +12,40 @@ _GAMR = 83.5, 72.2, 68.6, 66.2
 
 
 def _cells(selection: Selection) -> Iterator[Cell]:
-    glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
     for model in selection.chosen(_MODELS):
         for holdout in selection.holdouts or (0, 50, 85, 95):
             for task in map(str.casefold, selection.tasks or TASKS):
-                data = {"domain_settings": {"holdout": holdout, **glyphs}}
-                config = selection.preset(model, task) or art_model(model, task)
                 yield Cell(
                     row=f"{model}, m = {holdout}",
                     column=task,
-                    model=selection.apply(config.updated(data)),
+                    model=_config(selection, model, task, holdout),
                     test=Evaluation(size=selection.test_size),
                 )
 
+
+def _noise_cells(selection: Selection) -> Iterator[Cell]:
+    for model in selection.chosen(("mareo", "esbn")):
+        for holdout in selection.holdouts or (0, 50, 85, 95):
+            clean = _config(selection, model, "sd", holdout)
+            noisy = clean.updated({"domain_settings": {"gaussian": 0.05}})
+            for column, config in {"clean": clean, "Gaussian, trained on it": noisy}.items():
+                test = Evaluation(size=selection.test_size)
+                yield Cell(row=f"{model}, m = {holdout}", column=column, model=config, test=test)
+
+
+def _config(selection: Selection, model: str, task: str, holdout: int) -> TrainConfig:
+    glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
+    name = "mareo-paper" if model == "mareo-art-paper" else model  # which varies with the holdout
+    config = selection.preset(name, task) or art_model(name, task, holdout)
+    return selection.apply(config.updated({"domain_settings": {"holdout": holdout, **glyphs}}))
+
+
+ART_NOISE = Experiment(
+    title="ART's same-different task under noise",
+    corner="model",
+    cells=_noise_cells,
+    takes=("holdouts", "data"),
+)
 
 ART = Experiment(
     title="ART, by the number m of glyphs held out",

@@ -82,8 +82,7 @@ class RunCache:
 
         logger.info(f"{progress}: {cell.row}, {cell.column}, seed {seed}")
         started = time.perf_counter()
-        start = self._trained(cell.pretraining) if cell.pretraining else None
-        run = self._trained(cell.model, start)
+        run = self._run_of(cell)
         scores = self._score(self._load(run), cell, seed)
         if scores.errors and not (cell.errors_are_wrong and scores.overall.correct):
             raise NeurosymError(scores.errors[0], at=cell.row)
@@ -99,6 +98,13 @@ class RunCache:
         )
         write_json(path, plain(result))
         return result
+
+    def model_of(self, cell: Cell) -> Model:
+        return self._load(self._run_of(cell))
+
+    def _run_of(self, cell: Cell) -> Path:
+        start = self._trained(cell.pretraining) if cell.pretraining else None
+        return self._trained(cell.model, start)
 
     def _score(self, model: Model, cell: Cell, seed: int) -> Scores:
         if cell.detector and model.preprocessor.modality.kind != "images":

@@ -47,6 +47,7 @@ class CacheKeys:
         # Without the defaults, so that a field that a later release adds changes nothing.
         usual, known = attrs.asdict(TrainConfig()), self._registries
         fields = {key: value for key, value in attrs.asdict(model).items() if value != usual[key]}
+        fields.pop("workers", None)  # it decides nothing
         settings = {**model.supervision_settings, **model.parser_settings}
         others = (Path(str(settings[key])) for key in _MODEL_SETTINGS if key in settings)
         return [

@@ -28,7 +28,16 @@ from neurosym.model.registries import Registries, load_language
 from neurosym.support.errors import NeurosymError, brief
 from neurosym.support.settings import require_known
 
-_EVERY_ROW = "seeds", "steps", "batch_size", "settings", "test_size", "executor"
+_EVERY_ROW = (
+    "seeds",
+    "steps",
+    "batch_size",
+    "settings",
+    "test_size",
+    "executor",
+    "workers",
+    "precision",
+)
 _ALWAYS_TAKEN = "models", "also", "row_names", *_EVERY_ROW
 
 
@@ -64,6 +73,9 @@ def run_experiment(
         caption=cells[0][0].caveat or ("" if selection.data else experiment.caveat),
     )
     table.save(cache.folder, name, details)
+    if experiment.figure:
+        models = {names[cell.row]: cache.model_of(cell) for cell, _ in cells}
+        experiment.figure(models, cache.folder / f"{name}.png")
     return table
 
 
@@ -85,15 +97,15 @@ def _row_names(selection: TableFlags, cells: Iterable[Cell]) -> dict[str, str]:
 def _with_means(
     experiment: Experiment, measured: Mapping[Place, list[float]]
 ) -> dict[Place, list[float]]:
-    shown = {place: each for place, each in measured.items() if place[1] not in experiment.hidden}
+    known = dict(measured)
     for name, members in experiment.means.items():
         spans = {(name, column): [(row, column) for row in members] for _, column in measured}
         spans |= {(row, name): [(row, column) for column in members] for row, _ in measured}
         for place, span in spans.items():
-            if all(each in measured for each in span):
-                by_seed = zip(*(measured[each] for each in span), strict=True)
-                shown[place] = list(map(fmean, by_seed))
-    return shown
+            if all(each in known for each in span):
+                by_seed = zip(*(known[each] for each in span), strict=True)
+                known[place] = list(map(fmean, by_seed))
+    return {place: each for place, each in known.items() if place[1] not in experiment.hidden}
 
 
 def _with_published(

@@ -16,6 +16,7 @@ from neurosym.experiments.tmn_trials import (
     gqa_trial,
     own_detector,
 )
+from neurosym.model.config import TrainConfig
 from neurosym.model.experiment import PUBLISHED, Cell, Experiment, Place, Selection
 from neurosym.support.conversion import convert
 from neurosym.support.errors import NeurosymError, suggestion
@@ -24,6 +25,8 @@ from neurosym.support.reading import read_toml
 _MAIN = "transformer", "transformer-pr", "tmn-stack", "tmn-tree"
 _QUESTION_TYPES = "exist", "count", "compare_number", "compare_attribute", "query_attribute"
 _ENCODERS = "trained-grid", "pretrained-grid", "trained-objects", "pretrained-objects"
+_FOUR_TYPES = [f"structural/{each}" for each in SGL_TESTS]
+_VIEWS = "+views"
 _FILES = "data", "tests", "features"
 _CAVEAT = (
     "Ours are on generated data, and not comparable with Yamada et al.'s on the real datasets."
@@ -43,8 +46,29 @@ def _stacked_trial(selection: Selection) -> Trial:
     return trial._replace(config=attrs.evolve(trial.config, structure="stack"))
 
 
+def _cogent_cells(selection: Selection, usual: Sequence[str]) -> Iterator[Cell]:
+    """``ROW+views`` has a detector that reads colour and form from different views."""
+    trial = cogent_trial(selection)
+    for name in selection.chosen(usual):
+        if not name.endswith(_VIEWS):
+            yield from trial.cells(name, selection)
+        elif isinstance(trial.detector, TrainConfig):
+            detector = trial.detector.updated({"encoder_settings": {"color": 1}})
+            for cell in trial._replace(detector=detector).cells(
+                name.removesuffix(_VIEWS), selection
+            ):
+                yield attrs.evolve(cell, row=f"{cell.row}, views apart")
+        else:
+            raise NeurosymError("at the paper's scale the rows have no detector", at=name)
+
+
+def _overall(selection: Selection) -> Iterator[Cell]:
+    yield from _cogent_cells(selection, (*_MAIN, "vector-nmn"))
+    yield from _by_model(closure_trial, (*_MAIN, "vector-nmn"), selection)
+
+
 def _cogent(selection: Selection) -> Iterator[Cell]:
-    for cell in _by_model(cogent_trial, (*_MAIN, "vector-nmn"), selection):
+    for cell in _cogent_cells(selection, (*_MAIN, "vector-nmn")):
         yield cell
         for kind in _QUESTION_TYPES if cell.column == "CoGenT-B" else ():
             yield attrs.evolve(cell, column=f"B: {kind.replace('_', ' ')}", question_type=kind)
@@ -52,8 +76,13 @@ def _cogent(selection: Selection) -> Iterator[Cell]:
 
 def _gqa(selection: Selection) -> Iterator[Cell]:
     if selection.data and is_photo_split(selection.data):
-        return photo_cells(selection.data, selection)
-    return _by_model(gqa_trial, _MAIN, selection)
+        cells = photo_cells(selection.data, selection)
+    else:
+        cells = _by_model(gqa_trial, _MAIN, selection)
+    for cell in cells:
+        yield cell
+        for kind in _FOUR_TYPES if cell.column == "GQA" else ():
+            yield attrs.evolve(cell, column=kind, question_type=kind)
 
 
 def _features(selection: Selection) -> Iterator[Cell]:
@@ -164,6 +193,17 @@ COGENT = Experiment(
     caveat=_CAVEAT,
 )
 
+OVERALL = Experiment(
+    title="Systematic generalisation: CoGenT and CLOSURE",
+    corner="model",
+    cells=_overall,
+    takes=("data", "tests"),
+    means={"CLOSURE": CLOSURE_TESTS, "overall": ("CoGenT-B", "CLOSURE")},
+    hidden=CLOSURE_TESTS,
+    published=_published("overall"),
+    caveat=_CAVEAT,
+)
+
 FEATURES = Experiment(
     title="Visual features",
     corner="model",
@@ -180,7 +220,8 @@ GQA = Experiment(
     corner="model",
     cells=_gqa,
     takes=_FILES,
-    means={"GQA-SGL": list(SGL_TESTS)},
+    means={"GQA-SGL": list(SGL_TESTS), "GQA, four types": _FOUR_TYPES},
+    hidden=_FOUR_TYPES,
     published=_published("gqa"),
     caveat=_CAVEAT,
 )

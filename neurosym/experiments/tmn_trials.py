@@ -35,14 +35,16 @@ _DATA = "data", "features", "validation_features"
 
 
 class Trial(NamedTuple):
-    """The config that rows share, and their tests by column."""
+    """The config that rows share, and their tests by column. ``data`` names what they train on."""
 
     config: TrainConfig
     tests: Mapping[str, Evaluation]
     detector: ModelSource | None = None
+    data: str = "generated"
 
     def cells(self, name: str, selection: Selection) -> Iterator[Cell]:
-        row, config = row_config(name, selection.apply(self.config))
+        row, config = row_config(name, self.config, self.data)
+        config = selection.apply(config)
         model = selection.find(name, config.task or "") if config.library == row else None
         if isinstance(model, TrainConfig):  # a preset keeps its recipe, but gets the table's data
             model = selection.apply(model.updated({key: getattr(config, key) for key in _DATA}))
@@ -61,7 +63,7 @@ def closure_trial(selection: Selection) -> Trial:
         # Its test questions, too, ask about CLEVR's validation images.
         questions = _test_file(selection, "CLOSURE", f"{name}_test", f"{name}_val", name)
         tests[name] = Evaluation(files=attrs.evolve(val, questions=questions))
-    return Trial(_on_files(clevr_paper(), data, selection), tests)
+    return Trial(_on_files(clevr_paper(), data, selection), tests, data="CLEVR")
 
 
 def cogent_trial(selection: Selection) -> Trial:
@@ -75,7 +77,7 @@ def cogent_trial(selection: Selection) -> Trial:
         files = attrs.evolve(files, features=feature_store(selection, place))
         tests[f"CoGenT-{condition}"] = Evaluation(files=files)
     config = attrs.evolve(clevr_paper(), learning_rate=1e-5)
-    return Trial(_on_files(config, data, selection), tests)
+    return Trial(_on_files(config, data, selection), tests, data="CoGenT")
 
 
 def gqa_trial(selection: Selection) -> Trial:
@@ -87,7 +89,7 @@ def gqa_trial(selection: Selection) -> Trial:
                 "settings": {"drift_penalty": ""},
             }
         )
-        return Trial(config, {"GQA": Evaluation(size=selection.test_size)})
+        return Trial(config, {"GQA": Evaluation(size=selection.test_size)}, data="scene graphs")
     if not selection.features:
         raise NeurosymError(
             "the paper's GQA models read region features; give them with --features"
@@ -97,7 +99,7 @@ def gqa_trial(selection: Selection) -> Trial:
         column: Evaluation(files=Sources(questions=path, features=feature_store(selection, 2)))
         for column, path in files.items()
     }
-    return Trial(_on_files(gqa_paper(), data, selection), tests)
+    return Trial(_on_files(gqa_paper(), data, selection), tests, data="GQA")
 
 
 def sgl_files(selection: Selection) -> dict[str, Path]:

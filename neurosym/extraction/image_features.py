@@ -1,6 +1,7 @@
-"""Run an encoder over a folder of images, as a feature store's source."""
+"""Run an encoder over images, as a feature store's source."""
 
 import functools
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from neurosym.data.features.source import Entry, FolderSource
-from neurosym.data.images import list_images, load_image
+from neurosym.data.features.source import Entry, FolderSource, Source
+from neurosym.data.images import ImageSource, list_images, load_image
 from neurosym.data.modality import encoder_facts
 from neurosym.engine.blueprint import Part
 from neurosym.extraction.backbones import open_backbone
@@ -53,9 +54,44 @@ class EncodedImages(FolderSource):
         batch_size: int,
     ) -> None:
         super().__init__(folder, {}, files, [file.name for file in files])
-        if encoder.image_size is None:
-            raise NeurosymError(f"the encoder {part.kind} does not read images")
-        self._encoder, self._size = encoder.eval(), encoder.image_size
+        self._encoding = _Encoding(files, encoder, part, device, batch_size)
+        self.facts = self._encoding.facts
+
+    def entries(self, start: int) -> Iterator[Entry]:
+        pairs = zip(self.files[start:], self._encoding.features(start), strict=True)
+        return (Entry(file.name, str(file), features) for file, features in pairs)
+
+
+class EncodedDrawings(Source):
+    """Generated images, which are told apart by their ``repr``, and stored without ids."""
+
+    def __init__(
+        self, images: Sequence[ImageSource], encoder: Encoder, part: Part, device: torch.device
+    ) -> None:
+        self._encoding = _Encoding(images, encoder, part, device, batch_size=8)
+        self._digest = hashlib.sha256(repr(list(images)).encode()).hexdigest()
+        super().__init__(Path("generated images"), self._encoding.facts, [], len(images))
+
+    def entries(self, start: int) -> Iterator[Entry]:
+        numbered = enumerate(self._encoding.features(start), start)
+        return (Entry(None, f"generated image {row}", features) for row, features in numbered)
+
+    def digest(self, images: int | None) -> str:
+        return self._digest
+
+
+class _Encoding:
+    def __init__(
+        self,
+        images: Sequence[ImageSource],
+        encoder: Encoder,
+        part: Part,
+        device: torch.device,
+        batch_size: int,
+    ) -> None:
+        if encoder.image_size is None or encoder.told_centres:
+            raise NeurosymError(f"the encoder {part.kind} does not read images, or not those alone")
+        self._images, self._encoder, self._size = images, encoder.eval(), encoder.image_size
         self._device, self._batch_size = device, batch_size
         self._batch = functools.lru_cache(1)(self._encoded)  # the first is asked for twice
         # Gives lazy layers their weights, on the CPU so that every device gets the same.
@@ -63,16 +99,15 @@ class EncodedImages(FolderSource):
         self.facts = _facts(encoder, part, self._size)
         encoder.to(device)
 
-    def entries(self, start: int) -> Iterator[Entry]:
+    def features(self, start: int) -> Iterator[NDArray[np.floating]]:
         # Rounding can depend on the batch, so a resumed run keeps the first run's batches.
-        for first in range(start - start % self._batch_size, len(self.files), self._batch_size):
+        for first in range(start - start % self._batch_size, len(self._images), self._batch_size):
             yield from self._batch(first)[max(0, start - first) :]
 
-    def _encoded(self, first: int) -> list[Entry]:
-        files = self.files[first : first + self._batch_size]
-        images = np.stack([load_image(file, self._size) for file in files])
-        encoded = zip(files, _encode(self._encoder, images, self._device), strict=True)
-        return [Entry(file.name, str(file), features) for file, features in encoded]
+    def _encoded(self, first: int) -> list[NDArray[np.floating]]:
+        batch = self._images[first : first + self._batch_size]
+        images = np.stack([load_image(each, self._size) for each in batch])
+        return _encode(self._encoder, images, self._device)
 
 
 @torch.no_grad()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import attrs
 
@@ -10,6 +10,9 @@ from neurosym.data.examples import Sources
 from neurosym.model.config import TrainConfig
 from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting
+
+if TYPE_CHECKING:
+    from neurosym.model.model import Model
 
 ModelSource: TypeAlias = TrainConfig | Path
 """A model to train, or one that is already trained."""
@@ -97,6 +100,8 @@ class TableFlags:
             order. The last one given serves for the rest.
         even_only: Score only the even-numbered of svrt's images.
         executor: A registered executor to test every row with.
+        workers: Processes that prepare every run's batches, in place of its preset's.
+        precision: The same, for the precision that it trains in.
     """
 
     models: tuple[str, ...] = ()
@@ -116,6 +121,8 @@ class TableFlags:
     even_only: bool = False
     executor: str | None = None
     row_names: tuple[str, ...] = ()
+    workers: int | None = attrs.field(default=None, validator=within(0))
+    precision: Literal["float32", "bfloat16", "float16"] | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -147,6 +154,9 @@ class Selection(TableFlags):
             seed=self.seed,
             steps=steps,
             batch_size=batch_size,
+            accumulate=min(config.accumulate, batch_size),
+            workers=config.workers if self.workers is None else self.workers,
+            precision=self.precision or config.precision,
             validation_size=min(config.validation_size, steps * batch_size),
         )
 
@@ -164,6 +174,7 @@ class Experiment:
         hidden: Columns that are measured only for a mean.
         published: Others' percentages, in rows or columns that are named for their source.
         caveat: Why ours are not comparable with those, unless they are from the user's data.
+        figure: Given each row's model, draws a picture into a file, in place of the bar chart.
     """
 
     title: str
@@ -174,3 +185,4 @@ class Experiment:
     hidden: Sequence[str] = ()
     published: Mapping[Place, float] = attrs.field(factory=dict)
     caveat: str = ""
+    figure: Callable[[Mapping[str, "Model"], Path], None] | None = None

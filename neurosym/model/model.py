@@ -131,7 +131,9 @@ class Model(nn.Module):
         """
         named = {"questions": questions, "scenes": scenes, "images": images, "features": features}
         paths = {name: expanded(path) for name, path in named.items() if path is not None}
-        sources = Sources(**paths, programs="ignored" if from_text else "optional")
+        sources = Sources(
+            **paths, programs="ignored" if from_text else "optional", more_questions=()
+        )
         exact = self._executor(executor).reads_scenes and not (
             self.detects and (images or not scenes)
         )

@@ -1,6 +1,7 @@
 """From files to examples, and from an example to its arrays, for one model."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -50,7 +51,11 @@ class Preprocessor:
 
     def read(self, sources: Sources, needs: Collection[str]) -> Iterator[Example | Invalid]:
         used = self.modality.select(sources, self.domain, needs)
-        examples = self.domain.read(used, self.language)
+        more = (attrs.evolve(used, questions=each) for each in used.more_questions)
+        examples: Iterator[Example | Invalid] = itertools.chain(
+            self.domain.read(used, self.language),
+            (example for each in more for example in self.domain.read(each, self.language)),
+        )
         if sources.scenes and used.images and not used.scenes:
             examples = self._with_scenes_to_number_objects(examples, sources.scenes)
         return (

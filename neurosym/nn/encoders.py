@@ -25,11 +25,14 @@ class Encoder(nn.Module):
         frozen: Set it on a class whose output follows from the image and its settings alone. That
             is then computed once for each image, and may come from a feature store. So `forward`
             must also take its own ``"features"`` and ``"mask"`` in place of an ``"image"``.
+        told_centres: Set it to be told where the scene's objects are: their ``"centres"``, as x and
+            y in fractions of the image, with a ``"mask"``. It then needs scenes as well as images.
     """
 
     image_size: tuple[int, int] | None = None
     provenance: str | None = None
     frozen: bool = False
+    told_centres: bool = False
 
     def fetch_weights(self) -> None:
         """Load any pretrained weights: before training, and if a checkpoint only names them."""
@@ -108,6 +111,7 @@ class FrozenBackbone(Encoder):
 
     mean: Tensor
     std: Tensor
+    _stage = -1
 
     def __init__(
         self,
@@ -122,18 +126,18 @@ class FrozenBackbone(Encoder):
         self.image_size = image_width, image_height
         self._name = backbone.removeprefix("timm/")
         self._pretrained = weights == "pretrained"
-        self.backbone, statistics = _timm_model(self._name, pretrained=False)
+        self.backbone, statistics = _timm_model(self._name, self._stage, pretrained=False)
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(statistics[name])[:, None, None])
 
     def fetch_weights(self) -> None:
         if self._pretrained:
-            backbone, _ = _timm_model(self._name, pretrained=True)
+            backbone, _ = _timm_model(self._name, self._stage, pretrained=True)
             self.backbone = mark_pretrained(backbone, f"timm/{self._name}")
 
     def load_weights(self, weights: Mapping[str, Tensor]) -> None:
         """In place of `fetch_weights`: take the state dict of the whole timm model."""
-        self.backbone, _ = _timm_model(self._name, pretrained=True, weights=weights)
+        self.backbone, _ = _timm_model(self._name, self._stage, pretrained=True, weights=weights)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         self.backbone.eval()  # its batch norms stay frozen too
@@ -141,8 +145,42 @@ class FrozenBackbone(Encoder):
         return {"features": _channels_last(maps[-1])}
 
 
+class StoredGrid(FrozenBackbone):
+    """A feature map of a timm model, which training computes once for each image.
+
+    Args:
+        stage: Which of its maps. In a ResNet, 4 is the last, and each earlier one is twice as fine.
+        patch: So many cells by so many make one token, with their features side by side.
+    """
+
+    frozen = True
+
+    def __init__(
+        self,
+        *,
+        backbone: str = "resnet18.tv_in1k",
+        weights: Literal["pretrained", "random"] = "pretrained",
+        stage: int = 3,
+        patch: int = 1,
+        image_width: int = 240,
+        image_height: int = 160,
+    ) -> None:
+        require_positive(patch=patch)
+        self._stage, self._patch = stage, patch
+        sizes = {"image_width": image_width, "image_height": image_height}
+        super().__init__(backbone=backbone, weights=weights, **sizes)
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        if "image" not in inputs:
+            return inputs
+        cells, size = super().forward(inputs)["features"], self._patch
+        whole = cells[:, : cells.shape[1] // size * size, : cells.shape[2] // size * size]
+        pattern = "batch (row y) (column x) feature -> batch row column (y x feature)"
+        return {"features": rearrange(whole, pattern, y=size, x=size)}
+
+
 def _timm_model(
-    name: str, *, pretrained: bool, weights: Mapping[str, Tensor] | None = None
+    name: str, stage: int, *, pretrained: bool, weights: Mapping[str, Tensor] | None = None
 ) -> tuple[nn.Module, Mapping[str, object]]:
     timm = import_extra("timm", "vision")
     overlay = None if weights is None else {"state_dict": dict(weights)}
@@ -152,9 +190,13 @@ def _timm_model(
             if missing := needed.keys() - weights.keys():
                 raise NeurosymError(f"these are not weights of {name}: they lack {min(missing)}")
         model = timm.create_model(
-            name, pretrained, pretrained_cfg_overlay=overlay, features_only=True, out_indices=[-1]
+            name,
+            pretrained,
+            pretrained_cfg_overlay=overlay,
+            features_only=True,
+            out_indices=[stage],
         )
-    except (RuntimeError, OSError) as error:
+    except (RuntimeError, OSError, IndexError) as error:
         raise NeurosymError(f"timm cannot load the backbone {name!r}: {error}") from None
     return model.requires_grad_(False), model.pretrained_cfg
 

@@ -81,7 +81,8 @@ class Workspace(nn.Module):
     """The stem: projects the ``"features"`` into the ``"workspace"`` that programs start from.
 
     A grid gets 2-D sine positions. A list of tokens gets a learned position for each of ``slots``,
-    by which a merging module can tell that two branches' tokens are the same object.
+    by which a merging module can tell that two branches' tokens are the same object. With
+    ``shared_words``, it holds one table of words for all the modules.
     """
 
     def __init__(
@@ -92,6 +93,7 @@ class Workspace(nn.Module):
         width: int = 64,
         slots: int = 0,
         init_scale: float = 1.0,
+        shared_words: bool = False,
     ) -> None:
         super().__init__()
         require_positive(features=features, width=width)
@@ -99,6 +101,12 @@ class Workspace(nn.Module):
         self.project = nn.Linear(features, width)
         self.norm = nn.LayerNorm(width)
         self.slots = nn.Parameter(torch.randn(slots, width) * init_scale / 2) if slots else None
+        self.words = nn.Embedding(len(spec.vocabulary.words), width) if shared_words else None
+
+    def embedded_arguments(self, call: Call, slots: int) -> Tensor:
+        if self.words is None:
+            raise NeurosymError("it takes its words from the stem; set shared_words there too")
+        return embedded_arguments(call, self.words, slots)
 
     def forward(self, call: Call) -> Start:
         features = call.input("features")

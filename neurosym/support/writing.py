@@ -39,7 +39,7 @@ def replacing_file(path: Path) -> Iterator[TextIO]:
         with write_errors(path), path.open("a", **_TEXT) as file:
             yield file
         return
-    opened = _COMPRESSORS.get(path.suffix.lower(), open)
+    opened = _COMPRESSORS.get(path.suffix.lower(), Path.open)
     with _draft(path) as draft, opened(draft, "wt", **_TEXT) as file:
         yield file
 

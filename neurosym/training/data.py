@@ -70,6 +70,8 @@ def read_files(config: TrainConfig, preprocessor: Preprocessor, task: Task) -> F
     if config.data is not None:
         train = train.from_download(domain.locate(config.data, "train"))
         validation = domain.locate(config.data, "val") if validation == Sources() else validation
+        if validation.questions in train.more_questions:  # then a part is held out instead
+            validation = Sources()
     if train == Sources():
         if validation != Sources() or config.validation_features:
             raise NeurosymError("validation files need training files; give --questions or --data")
@@ -86,7 +88,7 @@ def read_files(config: TrainConfig, preprocessor: Preprocessor, task: Task) -> F
 
     if (
         (validation != Sources() or config.validation_features)
-        and not validation.questions
+        and not (validation.questions or config.data)
         and domain.needs_scenes
     ):
         raise NeurosymError("validation files need their --validation-questions")

@@ -1,14 +1,14 @@
 """From a config to a model and its data, which are made together since each needs the other."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
 
 import attrs
 
+from neurosym.data.domain import FixedImages
 from neurosym.data.examples import Example
+from neurosym.data.images import ImageSource
 from neurosym.data.modality import NEEDS
-from neurosym.engine.blueprint import Part
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.model.building import ModelBuilder, add_new_parser
 from neurosym.model.checkpoint import PARTS
@@ -17,12 +17,9 @@ from neurosym.model.loading import load
 from neurosym.model.model import Model
 from neurosym.model.registries import Registries
 from neurosym.model.task import Task
-from neurosym.nn.encoders import Encoder
 from neurosym.support.errors import NeurosymError, suggestion
 from neurosym.training.data import Files, TrainingData, checked_data, first_usable, read_files
-
-Storing: TypeAlias = Callable[[Files, Encoder, Part], Files]
-"""Gives examples their images' features, if the encoder is frozen."""
+from neurosym.training.stored_features import Storing
 
 _WORD_SAMPLE = 500
 
@@ -85,16 +82,22 @@ def _new_model(
 ) -> tuple[Model, Files | TrainingData]:
     builder = ModelBuilder(config, registries)
     known = initial.network.vocabulary if initial else Vocabulary()
-    if files := read_files(config, builder.preprocessor([], known), task):
-        files = store(files, builder.encoder, builder.encoder_part)
+    encoder = builder.encoder, builder.encoder_part
+    fixed = _fixed_images(builder) if builder.encoder.frozen else ()
+    # A store of a domain's fixed images is no file to train on, but a place that runs can share.
+    named = attrs.evolve(config, features=None) if fixed and not config.questions else config
+    if files := read_files(named, builder.preprocessor([], known), task):
+        if builder.encoder.frozen:
+            files = store.files(files, *encoder)
         preprocessor = builder.preprocessor(files.examples, known)
         sample = first_usable(files.train, partial(preprocessor, needs={"answers"} & {*task.needs}))
         return builder.build(preprocessor, sample), files
 
     domain, language, seed = builder.domain, builder.language, config.seed
     lessons = domain.curriculum(language, seed, config.steps) if config.curriculum else None
+    stream = lessons or domain.stream(language, seed)
     data = TrainingData(
-        stream=lessons or domain.stream(language, seed),
+        stream=store.stream(stream, fixed, *encoder) if fixed else stream,
         validation=domain.generate(language, "validation", seed, config.validation_size),
     )
     words, answers = domain.generated_vocabulary()
@@ -103,6 +106,10 @@ def _new_model(
     if config.text == "question":
         examples = _sample(config, builder, data)
     return builder.build(builder.preprocessor(examples, known), data.validation[0]), data
+
+
+def _fixed_images(builder: ModelBuilder) -> Sequence[ImageSource]:
+    return builder.domain.training_images() if isinstance(builder.domain, FixedImages) else ()
 
 
 def _sample(config: TrainConfig, world: Model | ModelBuilder, data: TrainingData) -> list[Example]:

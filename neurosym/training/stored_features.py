@@ -1,6 +1,7 @@
 """A frozen encoder runs over a run's images once, into a feature store in the run's folder."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,9 +9,13 @@ import attrs
 
 from neurosym.data.examples import Example, Invalid
 from neurosym.data.features.building import build_store
+from neurosym.data.features.manifest import Precision
+from neurosym.data.features.source import Source
 from neurosym.data.features.store import FeatureStore
+from neurosym.data.images import ImageSource
+from neurosym.data.streams import Stream
 from neurosym.engine.blueprint import Part
-from neurosym.extraction.image_features import EncodedImages
+from neurosym.extraction.image_features import EncodedDrawings, EncodedImages
 from neurosym.nn.encoders import Encoder
 from neurosym.training.data import Files
 from neurosym.training.distributed import DistributedContext
@@ -18,31 +23,63 @@ from neurosym.training.distributed import DistributedContext
 STORE = "features"
 
 
-def with_stored_features(
-    run: Path, processes: DistributedContext, files: Files, encoder: Encoder, part: Part
-) -> Files:
-    def image_of(record: Example | Invalid) -> Path | None:
-        image = None if isinstance(record, Invalid) or record.features else record.image
-        return image if isinstance(image, Path) else None
+@attrs.frozen
+class Storing:
+    """Gives examples their images' features from the store at ``path``, which it makes first."""
 
-    images = sorted(set(filter(None, map(image_of, [*files.train, *(files.validation or ())]))))
-    if not encoder.frozen or not images:
-        return files
-    if processes.is_main:
-        source = EncodedImages(images[0].parent, images, encoder, part, processes.device, 1)
-        build_store(source, run / STORE)
-        encoder.cpu()
-    processes.barrier()
-    store, rows = FeatureStore(run / STORE), {image: row for row, image in enumerate(images)}
+    path: Path
+    processes: DistributedContext
 
-    def joined(records: Sequence[Example | Invalid]) -> list[Example | Invalid]:
-        return [
-            attrs.evolve(each, features=partial(store.read, rows[image]))
-            if isinstance(each, Example) and (image := image_of(each))
-            else each
-            for each in records
-        ]
+    def files(self, files: Files, encoder: Encoder, part: Part) -> Files:
+        def image_of(record: Example | Invalid) -> Path | None:
+            image = None if isinstance(record, Invalid) or record.features else record.image
+            return image if isinstance(image, Path) else None
 
-    return attrs.evolve(
-        files, train=joined(files.train), validation=files.validation and joined(files.validation)
-    )
+        records = [*files.train, *(files.validation or ())]
+        if not (images := sorted(set(filter(None, map(image_of, records))))):
+            return files
+        device, rows = self.processes.device, {image: row for row, image in enumerate(images)}
+        source = partial(EncodedImages, images[0].parent, images, encoder, part, device, 1)
+        store = self._built(source, encoder, "float32")
+
+        def joined(records: Sequence[Example | Invalid]) -> list[Example | Invalid]:
+            return [
+                attrs.evolve(each, features=partial(store.read, rows[image]))
+                if isinstance(each, Example) and (image := image_of(each))
+                else each
+                for each in records
+            ]
+
+        validation = files.validation and joined(files.validation)
+        return attrs.evolve(files, train=joined(files.train), validation=validation)
+
+    def stream(
+        self, stream: Stream, images: Sequence[ImageSource], encoder: Encoder, part: Part
+    ) -> Stream:
+        """One of generated examples, each of which shows one of these ``images``."""
+        source = partial(EncodedDrawings, images, encoder, part, self.processes.device)
+        rows: dict[ImageSource | None, int] = {image: row for row, image in enumerate(images)}
+        return partial(_with_features, stream, self._built(source, encoder, "float16"), rows)
+
+    def _built(
+        self, source: Callable[[], Source], encoder: Encoder, dtype: Precision
+    ) -> FeatureStore:
+        if self.processes.is_main:
+            encoder.fetch_weights()
+            build_store(source(), self.path, dtype=dtype)
+            encoder.cpu()
+        self.processes.barrier()
+        return FeatureStore(self.path)
+
+
+def _with_features(
+    stream: Stream,
+    store: FeatureStore,
+    rows: Mapping[ImageSource | None, int],
+    step: int,
+    size: int,
+) -> list[Example]:
+    read = functools.cache(store.read)  # a batch holds once what several examples share
+    return [
+        attrs.evolve(each, features=partial(read, rows[each.image])) for each in stream(step, size)
+    ]

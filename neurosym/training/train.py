@@ -4,7 +4,6 @@ import itertools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import attrs
@@ -29,7 +28,7 @@ from neurosym.training.freezing import INHERITED, Frozen
 from neurosym.training.loop import Loop
 from neurosym.training.run import Run
 from neurosym.training.setup import keeps_network, set_up
-from neurosym.training.stored_features import STORE, with_stored_features
+from neurosym.training.stored_features import STORE, Storing
 from neurosym.training.trainer import Objective, Trainer
 from neurosym.training.transfer import Inheritance, copy_weights
 
@@ -83,7 +82,7 @@ def _prepare_loop(
     torch.manual_seed(config.seed)
     task, _ = make_part(registries.tasks, config.supervision, config.supervision_settings)
     model, data = set_up(
-        setup, task, initial, registries, partial(with_stored_features, run.folder, processes)
+        setup, task, initial, registries, Storing(config.features or run.folder / STORE, processes)
     )
     preprocess = task.preprocessor(model)
     batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)

@@ -31,7 +31,7 @@ TOPICS = {
     "Domains": """Domain DatasetReading Scoring SymbolicSemantics NetworkInputs SceneObjects
         DataGeneration ObjectBoxes InputWarnings WordFacts QuestionWording AnswerLimits
         ImpliedExamples ObservedScenes Paraphrasing ImageCropping PixelScenes Observer Record
-        Split Stream""",
+        FixedImages Split Stream""",
     "Encoders and parsers": """Encoder Detector QuestionParser ParsedQuestion RankingParser Ranking
         ScoredProgram TrainableParser LanguageModelParser program_prompt program_json_schema""",
     "Executors and read-outs": "Executor EncodedBatch Execution Readout Decoded TokenLayout",

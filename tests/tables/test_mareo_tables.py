@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from PIL import Image
 
 import neurosym as ns
+
+pytestmark = pytest.mark.slow
 
 TINY = ["--steps", "2", "--test-size", "4"]
 FEW = ["--sizes", "4"]
@@ -12,6 +15,11 @@ TABLES = {
     "zero-shot --tasks 1": 3,
     "composition --tasks 15": 3,
     "robustness --tasks 1": 6,
+    "zero-shot --tasks 21 --models similarity-svrt": 3,
+    "composition --tasks 21 --models similarity-svrt": 3,
+    "similarity-ablations --tasks 1": 3,
+    "svrt-noise --tasks 1 --models similarity-svrt-learned": 3,
+    "art-noise --holdouts 95": 4,
     "art --tasks rmts --holdouts 95": 5,
 }
 
@@ -24,7 +32,7 @@ def out(tmp_path_factory):
 @pytest.mark.parametrize(("command", "cells"), TABLES.items())
 def test_a_table_is_written_and_never_measured_again(cli, out, command, cells):
     name, arguments = command.split()[0], ["reproduce", *command.split(), "--out", out, *TINY]
-    arguments += [] if name == "art" else FEW
+    arguments += [] if name.startswith("art") else FEW
     first = cli(*arguments)
     assert first.out in (out / f"{name}.md").read_text()
     assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -32,6 +40,26 @@ def test_a_table_is_written_and_never_measured_again(cli, out, command, cells):
         each["examples"] for each in json.loads((out / f"{name}.json").read_text())["cells"]
     ] == [4] * cells
     assert cli(*arguments)[1:] == (first.out, "")
+
+
+def test_the_controllers_outputs_are_drawn(cli, out):
+    cli("reproduce", "abstract-variable", "--tasks", 1, 15, "--out", out, *TINY, *FEW)
+    assert Image.open(out / "abstract-variable.png").size == (1100, 550)
+
+
+@pytest.mark.parametrize(
+    ("preset", "task", "steps", "rate"),
+    [
+        ("mareo-art-paper", "sd", 400, 1e-3),
+        ("mareo-art-paper-0", "sd", 29_400, 1e-4),
+        ("mareo-art-paper-85", "dist3", 15_650, 5e-5),
+        ("mareo-svrt-paper", "1", 3125, 1e-4),
+    ],
+)
+def test_the_papers_schedules(preset, task, steps, rate):
+    config = ns.load_config(preset, task=task)
+    assert (config.steps, config.clip) == (steps, 0)
+    assert config.rate_at(0) == config.rate_at(steps * 9 // 10) == rate
 
 
 def test_composition_tunes_only_the_last_layers(cli, out):
@@ -64,7 +92,7 @@ def test_a_users_routine_and_images_join_a_table(cli, tmp_path):
         ("svrt --tasks 1 99", "no task '99'"),
         ("svrt --tasks 1 --models mareo nosuch", "nosuch"),
         ("art --sizes 7", "takes no --sizes"),
-        ("zero-shot --tasks 2", "select no cell"),
+        ("zero-shot --tasks 3", "select no cell"),
     ],
 )
 def test_a_wrong_flag_is_refused_before_any_training(cli, tmp_path, flags, cause):

@@ -11,6 +11,8 @@ import pytest
 import neurosym as ns
 from neurosym.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 TINY = ["--steps", 1, "--batch-size", 4, "--test-size", 3]
 TINY += ["--settings", "width=8", "heads=2", "feed_forward=8"]
 TABLES = {
@@ -19,6 +21,7 @@ TABLES = {
     "tmn-ablations": ["Transformer w/ PR + VL", "Transformer w/ PR + VL + ST"],
     "depth": ["Transformer, 3 layers", "Transformer w/ PR, 6 layers"],
     "cogent --models tmn-tree": ["TMN-Tree"],
+    "overall --models tmn-tree": ["TMN-Tree"],
     "gqa --models transformer transformer-pr tmn-stack": ["Transformer", "TMN-Stack"],
 }
 
@@ -160,6 +163,32 @@ def test_a_download_selects_the_papers_model(reproduce, tmp_path, out, table, co
     (manifest,) = (out / "runs" / cells[0]["run"]).rglob("checkpoint.json")
     config = json.loads(manifest.read_text())["config"]
     assert (config["settings"]["norm"], config["text"]) == ("post", "program")
+    assert config["learning_rate"] == (1e-5 if table == "gqa" else 2e-5)
+
+
+def test_overall_is_the_mean_of_the_two_tests_of_generalisation(reproduce):
+    means, _ = reproduce("overall", "--models", "tmn-tree", "--workers", 0)
+    both = means["TMN-Tree", "CoGenT-B"] + means["TMN-Tree", "CLOSURE"]
+    assert means["TMN-Tree", "overall"] == pytest.approx(both / 2)
+    assert means["MDETR, published", "overall"] == pytest.approx(0.648)
+
+
+def test_a_row_may_have_a_detector_with_views_apart(reproduce, out):
+    means, _ = reproduce("cogent", "--models", "tmn-tree+views")
+    assert ("TMN-Tree, views apart", "CoGenT-B") in means
+    assert any('"color": 1' in each.read_text() for each in out.rglob("checkpoint.json"))
+
+
+def test_the_papers_gqa_model_trains_on_val_too_with_one_table_of_words(cli, tmp_path):
+    flags = miniature(tmp_path, "gqa", DOWNLOADS["gqa"][0])[:4]
+    sizes = "--steps", 1, "--batch-size", 2, *TINY[6:], "--validation-fraction", 0
+    log = cli("train", "gqa-paper", *flags, *sizes, "--out", tmp_path / "run").err
+    questions = json.loads((tmp_path / "made/questions.json").read_text())
+    assert f"training on {2 * len(questions)} examples" in log
+    weights = ns.load(tmp_path / "run").state_dict()
+    assert [name for name in weights if name.endswith("words.weight")] == [
+        "network.stem.words.weight"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from neurosym.training.batches import Batches
 from neurosym.training.setup import set_up
 from neurosym.training.trainer import Objective, autocast
 
-NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt"}
+NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt", "clevr-grid"}
 NEEDS_DOWNLOADS = {"gqa-photos", "gqa-photos-tmn", "gqa-parser"}  # tests/photos has stand-ins
 # What these compute depends on values, which the meta device lacks. They have tests of their own.
 READS_VALUES = {"clevr-humans-parser", "clevr-parser-from-answers"}
@@ -37,6 +37,8 @@ def step(request, cli, tmp_path):
             "domain_settings": {"images": True},
             "encoder_settings": {"backbone": "resnet18"},
         }
+    if name == "clevr-grid":
+        changes |= {"domain_settings": {"scenes": 0, "images": True}}
     if name == "clevr-parser":
         changes["questions"] = tmp_path / "q.json"
         changes["questions"].write_text(
@@ -48,7 +50,7 @@ def step(request, cli, tmp_path):
     initial = config.init_from and ns.load(config.init_from, device="cpu")
     registries = ns.Registries()
     task = registries.tasks[config.supervision]()
-    model, data = set_up(config, task, initial, registries, lambda files, *_: files)
+    model, data = set_up(config, task, initial, registries, None)
     (batch,) = Batches(data.stream, task.preprocessor(model), config)[0]
     return Objective(task, model).train(), batch
 

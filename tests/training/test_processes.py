@@ -70,6 +70,6 @@ def test_sigterm_to_torchrun_saves_and_one_process_can_go_on(cli, tiny_flags, tm
     process.send_signal(signal.SIGTERM)
     output = process.communicate(timeout=300)[0]
     step = json.loads((tmp_path / "run.json").read_text())["last"]["step"]
-    assert f"interrupted, and saved at step {step};" in output
+    assert f"interrupted, and saved at step {step}\nto go on, add --resume" in output
     cli(*command)
     assert [line["step"] for line in lines(tmp_path) if "loss" in line] == list(range(1, 61))

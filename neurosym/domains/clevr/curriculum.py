@@ -11,14 +11,15 @@ from neurosym.data.streams import shuffled_place
 from neurosym.domains.clevr.examples import ExampleGenerator
 from neurosym.domains.clevr.generator import Difficulty
 from neurosym.support.conversion import convert
+from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_toml
-from neurosym.support.resources import data_folder
+from neurosym.support.resources import data_folder, expanded
 
 _LARGEST_LESSON = 80_000
 
 
 @attrs.frozen(kw_only=True)
-class _Lesson(Difficulty):
+class Lesson(Difficulty):
     until: float
 
 
@@ -31,26 +32,30 @@ class Curriculum:
     """
 
     generator: ExampleGenerator
+    lessons: Sequence[Lesson]
     seed: int
     steps: int
 
     def __call__(self, step: int, size: int) -> Sequence[Example]:
-        ends = [round(lesson.until * self.steps) for lesson in _lessons()]
+        ends = [round(lesson.until * self.steps) for lesson in self.lessons]
         index = bisect.bisect(ends, step, hi=len(ends) - 1)
         start, end = [0, *ends][index : index + 2]
         batches = max(1, min(end - start, _LARGEST_LESSON // size))
-        return _batch(self.generator, index, shuffled_place(step - start, batches, self.seed), size)
+        generator = attrs.evolve(self.generator, difficulty=self.lessons[index])
+        return _batch(generator, index, shuffled_place(step - start, batches, self.seed), size)
 
 
-@functools.cache
-def _lessons() -> list[_Lesson]:
-    path = data_folder("programs") / "clevr" / "curriculum.toml"
-    return convert(read_toml(path)["lessons"], list[_Lesson])
+def read_lessons(source: str) -> list[Lesson]:
+    own = data_folder("programs") / "clevr" / f"{source}.toml"
+    table = read_toml(path := own if own.is_file() else expanded(source))
+    with located(path):
+        if not (lessons := convert(table.get("lessons", []), list[Lesson])):
+            raise NeurosymError("it has no [[lessons]]")
+    return lessons
 
 
 @functools.lru_cache(maxsize=1024)
 def _batch(generator: ExampleGenerator, lesson: int, number: int, size: int) -> list[Example]:
     """Sorted by length, so that the parts of an accumulated step need little padding."""
-    generator = attrs.evolve(generator, difficulty=_lessons()[lesson])
     examples = generator.examples(f"lesson {lesson} batch {number}", size)
     return sorted(examples, key=lambda each: len(each.program or ()))

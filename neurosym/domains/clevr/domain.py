@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -15,8 +16,8 @@ from neurosym.data.formats.records import Record
 from neurosym.data.images import ImageSource
 from neurosym.data.streams import Stream
 from neurosym.data.surroundings import without_borders
-from neurosym.domains.clevr.curriculum import Curriculum
-from neurosym.domains.clevr.examples import ExampleGenerator, tasks
+from neurosym.domains.clevr.curriculum import Curriculum, read_lessons
+from neurosym.domains.clevr.examples import ExampleGenerator, Pool, tasks
 from neurosym.domains.clevr.families import question_type
 from neurosym.domains.clevr.layout import locate_split
 from neurosym.domains.clevr.paraphrase import paraphrase
@@ -34,7 +35,7 @@ from neurosym.domains.clevr.writer import write_dataset
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
-from neurosym.support.bounds import require_positive
+from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.conversion import fold
 from neurosym.support.errors import NeurosymError, RecordError, suggestion
 from neurosym.support.progress import progress_bar
@@ -49,6 +50,8 @@ class Clevr(Domain):
         questions_per_scene: At most this many generated questions ask about one scene.
         images: Render generated scenes, and drop those in which an object is hidden. By default
             that is done for files, and not for training.
+        scenes: Train on so many rendered scenes, with fresh questions. With 0, every one is new.
+        lessons: The curriculum's: the name of a file in ``programs/clevr``, or a path.
     """
 
     language = "clevr"
@@ -56,14 +59,22 @@ class Clevr(Domain):
     guesses = GUESSES
 
     def __init__(
-        self, *, task: str = "clevr", questions_per_scene: int = 10, images: bool | None = None
+        self,
+        *,
+        task: str = "clevr",
+        questions_per_scene: int = 10,
+        images: bool | None = None,
+        scenes: int = 0,
+        lessons: str = "curriculum",
     ) -> None:
         self._task = fold(task)
         if self._task not in tasks():
             raise NeurosymError(f"{task!r} is not a CLEVR task{suggestion(task, tasks())}")
         require_positive(questions_per_scene=questions_per_scene)
         self._questions_per_scene = questions_per_scene
-        self._images = images
+        require_within("scenes", scenes, 0)
+        self._images = True if scenes else images
+        self._scenes, self._lessons = scenes, lessons
 
     def read_scene(self, record: Record) -> Scene:
         return read_scene(record)
@@ -111,10 +122,13 @@ class Clevr(Domain):
         return self._generator(language).examples(f"{split} {seed}", count or 3000)
 
     def stream(self, language: Language, seed: int) -> Stream:
-        return functools.partial(_fresh_examples, self._generator(language), seed)
+        return functools.partial(_fresh_examples, self._for_training(language), seed)
 
     def curriculum(self, language: Language, seed: int, steps: int) -> Stream:
-        return Curriculum(self._generator(language), seed, steps)
+        return Curriculum(self._for_training(language), read_lessons(self._lessons), seed, steps)
+
+    def training_images(self) -> Sequence[ImageSource]:
+        return self._pool.shots if self._pool else ()
 
     def write(self, language: Language, folder: Path, seed: int, count: int) -> None:
         generator = self._generator(language, images_by_default=True)
@@ -127,6 +141,13 @@ class Clevr(Domain):
                 info={"generator": "neurosym", "task": self._task, "seed": seed},
                 images=generator.images,
             )
+
+    @functools.cached_property
+    def _pool(self) -> Pool | None:
+        return Pool(self._task, self._scenes) if self._scenes else None
+
+    def _for_training(self, language: Language) -> ExampleGenerator:
+        return attrs.evolve(self._generator(language), pool=self._pool)
 
     def _generator(
         self, language: Language, *, images_by_default: bool = False

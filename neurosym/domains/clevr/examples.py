@@ -1,5 +1,7 @@
 """Generated scenes and examples, of one task and difficulty."""
 
+import bisect
+import itertools
 from collections.abc import Iterator, Sequence
 from random import Random
 
@@ -23,15 +25,41 @@ def tasks() -> dict[str, Sequence[Family]]:
     return usual | {"closure": closure} | {test.name: [test] for test in closure}
 
 
+class Pool:
+    """A fixed set of scenes with their pictures, which is the same for every seed."""
+
+    def __init__(self, task: str, count: int) -> None:
+        rng, palette = Random(f"pool {task}"), _PALETTES.get(task, ANY_COLOR)
+        drawn = filter(shows_every_object, iter(lambda: sample_scene(rng, palette), None))
+        scenes = sorted(itertools.islice(drawn, count), key=_size)
+        self.shots = [Shot(each) for each in scenes]
+        self._by_objects = {each.scene.objects: each for each in self.shots}
+
+    def draw(self, rng: Random, most_objects: int) -> Scene:
+        small = bisect.bisect(self.shots, most_objects, key=lambda each: _size(each.scene))
+        return self.shots[rng.randrange(small or len(self.shots))].scene
+
+    def shot(self, scene: Scene) -> Shot:
+        return self._by_objects[scene.objects]
+
+
+def _size(scene: Scene) -> int:
+    return len(scene.objects)
+
+
 @attrs.frozen(kw_only=True)
 class ExampleGenerator:
-    """With ``images``, no object is hidden, and each example has a picture."""
+    """With ``images``, no object is hidden, and each example has a picture.
+
+    With a ``pool``, its scenes are drawn from that, and not made anew.
+    """
 
     language: Language
     task: str
     questions_per_scene: int
     images: bool
     difficulty: Difficulty = attrs.field(factory=Difficulty)
+    pool: Pool | None = None
 
     def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
         return generate_scenes(
@@ -47,7 +75,7 @@ class ExampleGenerator:
         examples: list[Example] = []
         wording = Random(f"words {seed}")
         for number, (scene, asked) in enumerate(self.scenes(seed)):
-            image = Shot(scene) if self.images else None
+            image = self.pool.shot(scene) if self.pool else Shot(scene) if self.images else None
             for each in asked[: count - len(examples)]:
                 example = Example(
                     id=str(len(examples)),
@@ -65,6 +93,8 @@ class ExampleGenerator:
         return examples
 
     def _sample(self, rng: Random) -> Scene:
+        if self.pool:
+            return self.pool.draw(rng, self.difficulty.objects)
         while True:
             scene = sample_scene(rng, _PALETTES.get(self.task, ANY_COLOR), self.difficulty.objects)
             if not self.images or shows_every_object(scene):

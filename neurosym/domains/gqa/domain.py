@@ -58,6 +58,7 @@ class Gqa(Domain):
         common_answers: Let a model answer with common names and attributes, even those that no
             training question has as its answer.
         limit_answers: Tell a model which answers each program allows, such as a choice's options.
+        train_on_val: In a download, count the validation questions among the training ones.
     """
 
     language = "gqa"
@@ -71,10 +72,12 @@ class Gqa(Domain):
         blind: bool = False,
         common_answers: bool = False,
         limit_answers: bool = False,
+        train_on_val: bool = False,
     ) -> None:
         require_positive(questions_per_scene=questions_per_scene)
         self._questions_per_scene = questions_per_scene
         self._blind, self._limit_answers = blind, limit_answers
+        self._train_on_val = train_on_val
         self.answers = common_words() if common_answers else ()
 
     def read(self, sources: Sources, language: Language) -> Iterator[Example | Invalid]:
@@ -95,7 +98,13 @@ class Gqa(Domain):
         return read_scene(record)
 
     def locate(self, folder: Path, split: str) -> Sources:
-        return locate_split(folder, split)
+        own = locate_split(folder, split)
+        more = (
+            locate_split(folder, "val").questions
+            if self._train_on_val and split == "train"
+            else None
+        )
+        return attrs.evolve(own, more_questions=(more,) if more else ())
 
     def inputs(self, example: Example, rng: np.random.Generator | None) -> Arrays:
         features = object_tokens(_scene(example.scene))

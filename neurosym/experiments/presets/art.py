@@ -1,7 +1,10 @@
 """MAREO and the similarity routine on ART, with 95 of the 100 glyphs held out."""
 
+import math
 from collections.abc import Mapping
+from functools import partial
 
+from neurosym.experiments.presets.svrt import PLAIN_ADAM
 from neurosym.model.config import TrainConfig
 
 _TILE_TOKENS = ["block 32 8 4", "block 64 3 2", "average 4", "conv 32 1"]
@@ -18,12 +21,27 @@ _COMPACT: Mapping[str, Mapping[str, object]] = {
         "settings": {"stages": [*_TILE_TOKENS, "block 128", "conv 32 1"]},
     },
 }
-# Table S6 of Vaishnav and Serre (2022): passes x problems / batch size, and the learning rate.
-_PAPER: Mapping[str, Mapping[str, object]] = {
-    "sd": {"steps": 400, "learning_rate": 1e-3},
-    "rmts": {"steps": 4500},
-    "dist3": {"steps": 3600, "parameters": {"steps": 6}},
-    "id": {"steps": 27_000, "parameters": {"steps": 6}},
+# Table S6 of Vaishnav and Serre (2022), by task and holdout: problems, passes and learning rate.
+_PAPER = {
+    "sd": {0: (18_810, 50, 1e-4), 50: (4900, 50, 5e-4), 85: (420, 100, 5e-4), 95: (40, 200, 1e-3)},
+    "rmts": {
+        0: (10_000, 50, 5e-5),
+        50: (10_000, 50, 1e-4),
+        85: (10_000, 50, 5e-4),
+        95: (480, 300, 5e-4),
+    },
+    "dist3": {
+        0: (10_000, 50, 5e-5),
+        50: (10_000, 50, 1e-4),
+        85: (10_000, 50, 5e-5),
+        95: (360, 300, 5e-4),
+    },
+    "id": {
+        0: (10_000, 50, 5e-5),
+        50: (10_000, 50, 5e-5),
+        85: (10_000, 50, 5e-4),
+        95: (8640, 100, 5e-4),
+    },
 }
 _SIMILARITY_STEPS = {"sd": 1000, "rmts": 800, "dist3": 300, "id": 300}
 
@@ -51,18 +69,28 @@ def mareo_art(task: str) -> TrainConfig:
     return _art(task).updated(_COMPACT.get(task or "sd", {}))
 
 
-def mareo_art_paper(task: str) -> TrainConfig:
-    """The authors' sizes and schedules, with shifts alone."""
-    paper = {
-        "library": "mareo",
-        "domain_settings": {"augment": "none"},
-        "batch_size": 32,
-        "learning_rate": 5e-4,
-        "weight_decay": 0.0,
-        "validate_every": 500,
-        "threads": None,
-    }
-    return _art(task).updated(paper).updated(_PAPER.get(task or "sd", {}))
+def mareo_art_paper(task: str, holdout: int = 95) -> TrainConfig:
+    """The authors' sizes, with shifts alone, and their schedule for the nearest holdout."""
+    schedules = _PAPER.get(task, _PAPER["sd"])
+    problems, passes, rate = schedules[min(schedules, key=lambda each: abs(each - holdout))]
+    return _art(task).updated(
+        {
+            **PLAIN_ADAM,
+            "library": "mareo",
+            "parameters": {"steps": 6} if task in ("dist3", "id") else {},
+            "domain_settings": {"augment": "none", "holdout": holdout},
+            "steps": passes * math.ceil(problems / 32),
+            "batch_size": 32,
+            "learning_rate": rate,
+            "validate_every": 500,
+            "threads": None,
+        }
+    )
+
+
+mareo_art_paper_0, mareo_art_paper_50, mareo_art_paper_85 = (
+    partial(mareo_art_paper, holdout=each) for each in (0, 50, 85)
+)
 
 
 def similarity_art(task: str) -> TrainConfig:
@@ -78,13 +106,13 @@ def similarity_art(task: str) -> TrainConfig:
     )
 
 
-def art_model(name: str, task: str) -> TrainConfig:
+def art_model(name: str, task: str, holdout: int) -> TrainConfig:
     """A baseline by name, or else the routine of that name or file at MAREO's compact sizes."""
     match name:
         case "mareo":
             return mareo_art(task)
         case "mareo-paper":
-            return mareo_art_paper(task)
+            return mareo_art_paper(task, holdout)
         case "similarity":
             return similarity_art(task)
         case "esbn" | "transformer" | "relation-network":

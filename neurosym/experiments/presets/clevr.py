@@ -159,6 +159,40 @@ def clevr_cnn(task: str = "") -> TrainConfig:
     )
 
 
+def clevr_concepts(task: str = "") -> TrainConfig:
+    """A concept for each word, from crops of rendered objects and answers alone."""
+    return TrainConfig(
+        library="clevr-concepts",
+        encoder="crops",
+        domain_settings={"images": True, "questions_per_scene": 24},
+        steps=2400,
+        batch_size=192,
+        optimizer="soap",
+        learning_rate=5e-3,
+        warmup=0.02,
+        hold=0.3,
+        beta2=0.98,
+        weight_decay=0.02,
+        validate_every=2400,
+        workers=1,
+        threads=1,
+    )
+
+
+def clevr_grid(task: str = "") -> TrainConfig:
+    """``clevr-answers`` on a frozen ResNet's grid, which is stored once for each rendered scene."""
+    answers = clevr_answers()
+    return attrs.evolve(
+        answers,
+        encoder="timm-stored",
+        encoder_settings={"patch": 2, "image_width": 288, "image_height": 192},
+        domain_settings={"scenes": 8000},
+        settings=answers.settings | {"slots": 0},
+        batch_size=256,
+        steps=6000,
+    )
+
+
 def clevr_paper(task: str = "") -> TrainConfig:
     """TMN-Tree as Yamada et al. trained it: frozen ResNet-101 grids, and answers alone."""
     return TrainConfig(

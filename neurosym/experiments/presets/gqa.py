@@ -105,7 +105,9 @@ def gqa_paper(task: str = "") -> TrainConfig:
         language="gqa",
         library="gqa-individual",
         encoder="features",
-        settings=clevr.settings | {"layers": 2},
-        steps=147_344,  # 20 passes over 943,000 questions
+        settings=clevr.settings | {"layers": 2, "shared_words": True},
+        domain_settings={"train_on_val": True},
+        validation_fraction=0.01,
+        steps=167_979,  # 20 passes over the 1,075,062 questions of train and val
         learning_rate=4e-5,
     )
