@@ -46,7 +46,8 @@ def test_relationships_follow_from_positions_as_in_the_release(shared):
     domain = ns.Registries().domains["clevr"]()
     for record in json.loads((shared / "clevr/val_scenes.json").read_text())["scenes"]:
         derived = domain.read_scene({**record, "relationships": None})
-        assert derived.relationships == domain.read_scene(record).relationships
+        rows = {name: list(each) for name, each in derived.relationships.items()}
+        assert rows == domain.read_scene(record).relationships
 
 
 def test_check_accepts_a_compressed_file(cli, shared):

@@ -112,8 +112,10 @@ def svrt_model(name: str, task: str, samples: int) -> TrainConfig:
             return resnet(name, task, samples)
         case "mareo-large":
             return mareo_svrt_large(task)
-        case "similarity-svrt" | "similarity":
+        case "similarity-svrt":
             return similarity_svrt(task)
+        case "similarity-svrt-learned":
+            return similarity_svrt_learned(task)
         case "similarity-no-polar":
             return similarity_svrt(task).updated({"settings": {"view": "square"}})
         case "similarity-no-components":

@@ -11,6 +11,7 @@ from neurosym.support.bounds import require_positive, require_within
 _MIDDLE, _UNIT = 63.5, 32.0  # of the frame, in pixels
 _TOLERANCE = 1.5  # lengths that differ by about so many pixels are equal
 _FAR = 1e3
+_LIKENESSES, _MEASURES = 9, 11
 
 
 class Likeness(nn.Module):
@@ -40,7 +41,7 @@ class RelateShapes(nn.Module):
     A pair hears from those that share a shape with it, from those that are as long, and from all.
 
     Args:
-        sparsity: The weight of a penalty on each feature that is used. A rule needs few.
+        sparsity: The weight of a penalty on each feature and message in use. A rule needs few.
     """
 
     def __init__(
@@ -57,8 +58,13 @@ class RelateShapes(nn.Module):
         require_within("sparsity", sparsity, 0)
         self._sparsity = sparsity
         self.likeness = Likeness(channels)
-        self.embed = nn.LazyLinear(pair_width)
+        self.embed = nn.Linear(_LIKENESSES + _MEASURES, pair_width)
         self.updates = nn.ModuleList(nn.Linear(5 * pair_width, pair_width) for _ in range(rounds))
+        # It starts as a search for a pair that is alike, which is the simplest of the rules.
+        with torch.no_grad():
+            self.embed.weight[:, :_LIKENESSES].abs_()
+            for weight in self.updates.parameters():
+                weight.mul_(0.1)
 
     def forward(self, call: Call, memory: Tensor) -> Tensor:
         shapes = Glimpses.of(memory)
@@ -84,7 +90,13 @@ class RelateShapes(nn.Module):
                 + F.relu(update(torch.cat([each.expand_as(state) for each in heard], -1))) * mask
             )
         if self.training and self._sparsity:
-            call.penalize(len(call) * self._sparsity * self.embed.weight.norm(dim=0))
+            messages = (
+                each.view(len(each), 5, -1).norm(dim=(0, 2))
+                for each in self.updates.parameters()
+                if each.ndim == 2
+            )
+            uses = torch.cat([self.embed.weight.norm(dim=0), *messages])
+            call.penalize(len(call) * self._sparsity * uses)
         return state.amax((1, 2))  # unlike a sum, it carries over to other numbers of shapes
 
 
@@ -113,7 +125,8 @@ def _layout(
         distances / _UNIT - 1.5,
         (distances / (shapes.radii[:, :, None] + shapes.radii[:, None])).clamp(0.2, 4).log(),
         as_long.sum(2).view_as(pairs),
-        *map(_closeness, (distances - others.amin((1, 2), keepdim=True), detours)),
+        2 - _closeness(distances - others.amin((1, 2), keepdim=True)),
+        _closeness(detours),
         *map(_closeness, (*offsets.unbind(-1), middles - _MIDDLE)),
     ]
     return torch.stack(features, -1)
