@@ -19,11 +19,11 @@ from neurosym.cli.main import main
 pytestmark = pytest.mark.examples
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re.M)
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
-    r"DATA|reproduce|bench|torchrun|features (CLEVR|gqa/|GQA)|"
+    r"DATA|reproduce|--seed 5|bench|torchrun|features (CLEVR|gqa/|GQA)|"
     r"(model|predict) gqa|staged/|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
 )
 
@@ -83,7 +83,7 @@ def tiny_training(monkeypatch):
 
 
 @pytest.mark.usefixtures("tiny_training")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_its_code_runs_and_its_links_lead_somewhere(
     page, files, cli, tmp_path, monkeypatch, capsys
 ):
