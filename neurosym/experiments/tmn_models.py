@@ -62,7 +62,6 @@ ROWS |= {
     for name in ("transformer", "transformer-pr")
     for depth in (6, 3)
 }
-_LIBRARIES: Mapping[tuple[str, str], Changes] = {}
 
 
 def row_config(name: str, shared: TrainConfig, data: str) -> tuple[str, TrainConfig]:
@@ -72,7 +71,7 @@ def row_config(name: str, shared: TrainConfig, data: str) -> tuple[str, TrainCon
         return name, _configured(ROWS[row.casefold()], shared, data).updated({"library": library})
     if name.casefold() in ROWS:
         return ROWS[name.casefold()].title, _configured(ROWS[name.casefold()], shared, data)
-    return name, shared.updated({"library": name}).updated(_LIBRARIES.get((name, data), {}))
+    return name, shared.updated({"library": name})
 
 
 def _configured(row: Row, shared: TrainConfig, data: str) -> TrainConfig:

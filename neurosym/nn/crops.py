@@ -134,7 +134,7 @@ class ObjectCrops(Encoder):
 
 
 def block(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Module:
-    convolve = nn.Conv2d(before, after, size, stride, padding=1, bias=False)
+    convolve = nn.Conv2d(before, after, size, stride, padding=(size - stride + 1) // 2, bias=False)
     return nn.Sequential(convolve, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 

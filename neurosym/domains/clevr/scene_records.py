@@ -28,12 +28,13 @@ def read_scene(record: Record) -> Scene:
     """Relationships that the record leaves out are worked out from the objects' positions."""
     given = as_record(lookup(record, "directions") or {})
     directions = {name: _vector(given, name) or usual for name, usual in DIRECTIONS.items()}
+    values = as_list(lookup(record, "objects"), "objects")
     objects = []
-    for index, value in enumerate(as_list(lookup(record, "objects"), "objects")):
+    for index, value in enumerate(values):
         with located(f"object {index}"):
             objects.append(_read_object(as_record(value), directions))
 
-    first = as_record(next(iter(as_list(lookup(record, "objects"), "objects")), {}))
+    first = as_record(next(iter(values), {}))
     if type(first.get("color")) is int and "file_name" not in record:
         _warn_of_class_numbers()
     listed = as_record(lookup(record, "relationships") or {})

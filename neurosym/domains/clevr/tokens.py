@@ -20,7 +20,8 @@ _VALUES = [value for values in ATTRIBUTES.values() for value in values]
 _COLUMNS = {value: column for column, value in enumerate(_VALUES)}
 _POSITION_SCALE = 2.0  # near the spread of positions on the floor
 _CAMERA_JITTER = 0.02  # how far it usually moves an object, in widths of the image
-_USUAL_DEPTH = Camera().project((0, 0, 0))[2]
+_USUAL_CAMERA = Camera()
+_USUAL_DEPTH = _USUAL_CAMERA.project((0, 0, 0))[2]
 
 
 def object_tokens(scene: Scene) -> NDArray[np.float32]:
@@ -59,7 +60,7 @@ def with_usual_pixels(scene: Scene, image: ImageSource) -> Scene:
         return scene
     given = np.array([(each.pixel or ())[:2] for each in scene.objects])
     positions = ((*(each.position or ()), 0, 0, 0)[:3] for each in scene.objects)
-    offsets = np.array([Camera().project(each)[:2] for each in positions]) / IMAGE_SIZE[0]
+    offsets = np.array([_USUAL_CAMERA.project(each)[:2] for each in positions]) / IMAGE_SIZE[0]
     offsets -= np.divide(IMAGE_SIZE, 2 * IMAGE_SIZE[0])
 
     def misfit(size: tuple[int, int]) -> float:

@@ -33,8 +33,10 @@ def select(scene: SceneGraph, name: str) -> Objects:
 
 def select_or_doubt(scene: SceneGraph, name: str) -> Objects | Guess:
     """A tennis ball is a ball, but a hot dog is no dog, and the ontology may know neither."""
+    if found := select(scene, name):
+        return found
     near = [each.name for each in scene.objects if singular(each.name).endswith(f" {name}")]
-    if (found := select(scene, name)) or not near:
+    if not near:
         return found
     return Guess(found, f"{brief(near[0])} was not taken for a kind of {name}")
 

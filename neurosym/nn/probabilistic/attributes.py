@@ -8,7 +8,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
-from neurosym.nn.probabilistic.concepts import NEVER, Concepts, Objects, Property, Words
+from neurosym.nn.probabilistic.concepts import (
+    NEVER,
+    Concepts,
+    Objects,
+    Property,
+    Words,
+    log_complement,
+)
 from neurosym.support.errors import NeurosymError, RecordError, brief
 
 _SHARPNESS = 8.0  # of a relation's logit, for each unit of its objects' offset
@@ -75,7 +82,7 @@ class AttributeConcepts(Concepts):
             return torch.zeros_like(objects.log_probabilities)
         chosen = self._indices(self._values, texts)[:, None, None]
         log_probabilities = call.input("attributes").take_along_dim(chosen, 2)[..., 0]
-        return log_probabilities - (-log_probabilities.clamp(max=-1e-6).expm1()).log()
+        return log_probabilities - log_complement(log_probabilities)
 
     def related(
         self, call: Call, texts: Sequence[str], objects: Objects, anchors: Tensor

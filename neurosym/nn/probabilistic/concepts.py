@@ -16,6 +16,10 @@ NEVER = -1e4
 Property: TypeAlias = Literal["name", "attribute", "position"]
 
 
+def log_complement(log_probabilities: Tensor) -> Tensor:
+    return (-log_probabilities.clamp(max=-1e-6).expm1()).log()
+
+
 class Words(NamedTuple):
     """A word for each row, or none: its number in the stem's own table, and its embedding."""
 

@@ -7,13 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
-from neurosym.nn.probabilistic.concepts import NEVER, Objects
+from neurosym.nn.probabilistic.concepts import NEVER, Objects, log_complement
 
 _TINY = 1e-9
-
-
-def _log_complement(log_probabilities: Tensor) -> Tensor:
-    return (-log_probabilities.clamp(max=-1e-6).expm1()).log()
 
 
 def _logit(yes: Tensor, no: Tensor) -> Tensor:
@@ -46,7 +42,7 @@ class Combine(nn.Module):
 
     def forward(self, call: Call, one: Objects, other: Objects) -> Objects:
         first, second = one.log_probabilities, other.log_probabilities
-        either = torch.logaddexp(first, second + _log_complement(first)) if self.dual else None
+        either = torch.logaddexp(first, second + log_complement(first)) if self.dual else None
         return one._replace(log_probabilities=first + second if either is None else either)
 
 
@@ -58,7 +54,7 @@ class AnyMember(nn.Module):
 
     def forward(self, call: Call, objects: Objects) -> Tensor:
         members = objects.log_probabilities
-        outside = _log_complement(members)
+        outside = log_complement(members)
         first_member = (
             members + outside.cumsum(1) - outside
         )  # keeps a gradient where none is likely

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
+from neurosym.nn.crops import block
 from neurosym.nn.loss import LossOutput
 from neurosym.nn.routines.glimpses.ink import Ink, strongest
 from neurosym.support.bounds import require_positive
@@ -27,14 +28,14 @@ class LearnedInk(nn.Module):
         require_positive(points=points, finder_width=finder_width)
         self._points, width = points, finder_width
         self.lines = nn.Sequential(nn.Conv2d(1, 8, 5, padding=2), nn.ReLU(), nn.Conv2d(8, 1, 1))
-        self.fine = nn.Sequential(_block(1, width, 8, 4), _block(width, width))
+        self.fine = nn.Sequential(block(1, width, 4, size=8), block(width, width))
         self.middle = nn.Sequential(
-            _block(width, 3 * width // 2, 4, 2), _block(3 * width // 2, width)
+            block(width, 3 * width // 2, 2, size=4), block(3 * width // 2, width)
         )
         self.coarse = nn.Sequential(
-            _block(width, 2 * width, 4, 2), _block(2 * width, 2 * width), _block(2 * width, width)
+            block(width, 2 * width, 2, size=4), block(2 * width, 2 * width), block(2 * width, width)
         )
-        self.middle_again, self.fine_again = _block(width, width), _block(width, width)
+        self.middle_again, self.fine_again = block(width, width), block(width, width)
         self.head = nn.Sequential(
             nn.Linear(width + _PATCH**2 + 2, 2 * width),
             nn.ReLU(),
@@ -98,11 +99,6 @@ class LearnedInk(nn.Module):
         tags = torch.cat([places / _VOTE + seen[..., 1:3], seen[..., 3:]], -1)
         chances = _at(lines, places)[..., 0]
         return Ink(chances * (chances > 0.5), seen[..., 0].sigmoid(), places, tags)
-
-
-def _block(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Module:
-    convolve = nn.Conv2d(before, after, size, stride, (size - stride + 1) // 2, bias=False)
-    return nn.Sequential(convolve, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
 def _at(maps: Tensor, places: Tensor) -> Tensor:
