@@ -1,6 +1,6 @@
 """From examples' arrays to padded tensors."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from neurosym.data.examples import Arrays, Example
+from neurosym.engine.inputs import SharedInputs
 from neurosym.language.program import Program
 
 _PER_EXAMPLE = "batch."  # marks the inputs that go past the encoder
@@ -62,8 +63,11 @@ Preprocess: TypeAlias = Callable[[Example, np.random.Generator | None], Row]
 """Makes an example's row. The generator is given only in training, for augmentation."""
 
 
-def collate(rows: Sequence[Row]) -> Batch:
+def collate(rows: Sequence[Row], subjects: Sequence[str] = ()) -> Batch:
+    """Rows with the very same image share their inputs, as do equal ones of the same subject."""
     inputs, programs, targets, texts = zip(*rows, strict=True)
+    if subjects:
+        inputs = tuple(_first_equal(inputs, subjects))
     keys = [id(each.get("image", each)) for each in inputs]
     distinct = dict(zip(keys, inputs, strict=True))
     places = {key: place for place, key in enumerate(distinct)}
@@ -72,15 +76,30 @@ def collate(rows: Sequence[Row]) -> Batch:
     return Batch(_joined(images, text, shown), list(programs), stacked(targets), text, shown)
 
 
+def _first_equal(inputs: Sequence[Arrays], subjects: Sequence[str]) -> Iterator[Arrays]:
+    latest: dict[str, Arrays] = {}
+    for arrays, subject in zip(inputs, subjects, strict=True):
+        if subject not in latest or not _equal(latest[subject], arrays):
+            latest[subject] = arrays
+        yield latest[subject]
+
+
+def _equal(one: Arrays, other: Arrays) -> bool:
+    return one.keys() == other.keys() and all(
+        array is other[name] or np.array_equal(array, other[name]) for name, array in one.items()
+    )
+
+
 def encode(
     encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]], inputs: Mapping[str, Tensor]
-) -> dict[str, Tensor]:
+) -> Mapping[str, Tensor]:
     """From `Batch.inputs` to a network's. The encoder sees each image once."""
-    encoded = dict(encoder(_for_encoder(inputs)))
+    encoded = encoder(_for_encoder(inputs))
     if _SHOWN in inputs:
-        encoded = {name: each.index_select(0, inputs[_SHOWN]) for name, each in encoded.items()}
-    past = (name for name in inputs if name.startswith(_PER_EXAMPLE) and name != _SHOWN)
-    return encoded | {name.removeprefix(_PER_EXAMPLE): inputs[name] for name in past}
+        encoded = SharedInputs(encoded, inputs[_SHOWN].tolist())
+    past = [name for name in inputs if name.startswith(_PER_EXAMPLE) and name != _SHOWN]
+    text = {name.removeprefix(_PER_EXAMPLE): inputs[name] for name in past}
+    return {**encoded, **text} if text else encoded
 
 
 def stacked(rows: Sequence[Arrays]) -> dict[str, Tensor]:

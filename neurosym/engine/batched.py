@@ -13,6 +13,7 @@ from torch import Tensor
 
 from neurosym.engine import values
 from neurosym.engine.module import Rows
+from neurosym.engine.nodes import merged
 from neurosym.engine.plan import Plan
 from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.schedule import Group, Slice, schedule
@@ -20,11 +21,12 @@ from neurosym.engine.values import Value
 
 
 def run_batched(plans: Sequence[Plan], runner: Runner, device: torch.device) -> Iterator[Outcome]:
-    groups = schedule(plans)
+    groups = schedule(merged(plans))
     indices = _upload([each for group in groups for each in _index_lists(group)], device)
     waiting: dict[int, list[Value]] = {}
     for group in groups:
-        rows = Rows(next(indices).view(group.size, -1), group.places())
+        table = next(indices).view(group.size, -1)
+        rows = Rows(table, group.places(), None if group.uses is None else next(indices))
         orders = [None if gather.order is None else next(indices) for gather in group.gathers]
         slice_rows = {field: next(indices) for field in group.slices}
         received = [
@@ -58,6 +60,8 @@ def _partial(slices: Sequence[Slice], group: Group) -> list[Slice]:
 
 def _index_lists(group: Group) -> Iterator[list[int]]:
     yield group.table
+    if group.uses is not None:
+        yield group.uses
     yield from (gather.order for gather in group.gathers if gather.order is not None)
     for slices in group.slices.values():
         yield [row for each in _partial(slices, group) for row in each.rows]

@@ -48,7 +48,7 @@ class Shortcuts(nn.Module):
 
     @property
     def repeatable(self) -> bool:
-        """Whether equal calls on one example now give equal results, so that one can serve all."""
+        """Whether equal calls on equal inputs now give equal results, so that one can serve all."""
         return False
 
     @property
@@ -63,14 +63,17 @@ class Rows(NamedTuple):
     Attributes:
         table: On the device: example, step, operation, then a word and a number for each slot.
         places: Each row's example and step again, on the host. A stem's rows have none.
+        uses: For how many equal steps each row stands, unless that is one for all.
     """
 
     table: Tensor
     places: Sequence[tuple[int, int]]
+    uses: Tensor | None = None
 
     def only(self, rows: Sequence[int]) -> "Rows":
         table = torch.stack([self.table[row] for row in rows])
-        return Rows(table, [self.places[row] for row in rows if self.places])
+        uses = None if self.uses is None else torch.stack([self.uses[row] for row in rows])
+        return Rows(table, [self.places[row] for row in rows if self.places], uses)
 
 
 class Call:
@@ -94,7 +97,7 @@ class Call:
         tokens_read: int | None = None,
         stem: nn.Module | None = None,
     ) -> None:
-        self._rows, self._places = rows
+        self._rows, self._places, self._uses = rows
         self._programs = programs
         self._inputs = inputs
         self.tracing: bool = tracing
@@ -151,7 +154,7 @@ class Call:
 
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""
-        rows = Rows(self._rows, self._places).only([row])
+        rows = Rows(self._rows, self._places, self._uses).only([row])
         options = self.tracing, self.plain, self.tokens_read, self.stem
         return Call(rows, self._programs, self._inputs, *options)
 
@@ -177,4 +180,7 @@ class Call:
 
     def penalize(self, loss: Tensor) -> None:
         """Add a loss of the module's own, summed over the rows. Every supervision counts it."""
+        if self._uses is not None:  # a row that stands for several steps counts for each
+            by_row = loss.shape[:1] == self._uses.shape
+            loss = loss.movedim(0, -1) * self._uses if by_row else loss * self._uses.float().mean()
         self.penalties.append(loss.sum())

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from neurosym.engine.batched import run_batched
 from neurosym.engine.blueprint import Blueprint, Part
+from neurosym.engine.inputs import SharedInputs
 from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
 from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
 from neurosym.engine.reference import run_one_by_one
@@ -228,32 +229,45 @@ class Network(nn.Module):
         tracing: bool = False,
         plain: bool = False,
     ) -> Iterator[Outcome]:
-        named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
-        _check_batch(named, len(programs))
-        device = next(iter(named.values())).device
+        savings = None if tracing or plain else self._savings()
+        images = self._shared_images(inputs, savings)
+        if images is not None and isinstance(inputs, SharedInputs):
+            named = dict(inputs.by_image)
+            _check_images(named, images, len(programs))
+        else:
+            named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
+            _check_batch(named, len(programs))
+        first = next(iter(named.values()))
         recompute = self.recompute and torch.is_grad_enabled()
         runner = Runner(self._callee, programs, named, tracing, plain, recompute, self.stem)
         if self.stem is not None:
-            rows = Rows(torch.arange(len(programs), device=device)[:, None], places=())
-            yield (outcome := runner.run(Target("stem", "stem"), rows, ()))
+            yield (outcome := runner.run(Target("stem", "stem"), _stem_rows(first, images), ()))
             made = outcome.output
             named.update(zip(getattr(made, "_fields", ["stem"]), _fields(made), strict=True))
 
-        examples: dict[Program, list[int]] = {}
-        for index, program in enumerate(programs):
-            examples.setdefault(program, []).append(index)
-        savings = None if steps or plain else self._savings()
-        plans = [
-            self._planner.plan(*each, read_steps=steps, savings=savings)
-            for each in examples.items()
-        ]
-        yield from executor(plans, runner, device)
+        plan = partial(self._planner.plan, read_steps=steps, savings=savings)
+        if images is None:
+            examples: dict[Program, list[int]] = {}
+            for index, program in enumerate(programs):
+                examples.setdefault(program, []).append(index)
+            plans = [plan(program, own, None) for program, own in examples.items()]
+        else:
+            runner = runner._replace(inputs=SharedInputs(named, images))
+            plans = [plan(each, [index], images[index]) for index, each in enumerate(programs)]
+        yield from executor(plans, runner, first.device)
+
+    def _shared_images(self, inputs: Inputs, savings: Savings | None) -> Sequence[int] | None:
+        """Each example's image, if the examples of one image can share work."""
+        same_start = self.stem is None or _repeatable(self.stem)
+        if isinstance(inputs, SharedInputs) and same_start and savings and savings.repeatable:
+            return inputs.images
+        return None
 
     def _savings(self) -> Savings:
         modules = {name: self.module(name) for name in self.blueprint.modules}
         readouts = {name: self.readouts[_key(name)] for name in self.blueprint.readouts}
         return Savings(
-            {name for name, m in modules.items() if isinstance(m, Shortcuts) and m.repeatable},
+            {name for name, module in modules.items() if _repeatable(module)},
             {name: m.tokens_read for name, m in readouts.items() if isinstance(m, Shortcuts)},
         )
 
@@ -268,20 +282,40 @@ def _key(name: str) -> str:
     return "module_" + name.replace("%", "%25").replace(".", "%2E")
 
 
+def _repeatable(module: nn.Module) -> bool:
+    return isinstance(module, Shortcuts) and module.repeatable
+
+
+def _stem_rows(an_input: Tensor, images: Sequence[int] | None) -> Rows:
+    table = torch.arange(len(an_input), device=an_input.device)[:, None]
+    if images is None:
+        return Rows(table, places=())
+    return Rows(table, (), torch.tensor(images).bincount(minlength=len(table)).to(table.device))
+
+
 def _fields(value: object) -> list[Tensor]:
     parts = value if isinstance(value, tuple) else [value]
     return [part for part in parts if isinstance(part, Tensor)]
 
 
-def _check_batch(inputs: Mapping[str, Tensor], size: int) -> None:
+def _check_batch(inputs: Mapping[str, Tensor], size: int, row: str = "program") -> None:
     if not inputs or not size:
         raise NeurosymError("a network needs at least one input and one program")
     for name, tensor in inputs.items():
         if tensor.shape[:1] != (size,):
             raise NeurosymError(
                 f"the input {name!r} has shape {tuple(tensor.shape)}, but needs a first axis "
-                f"of {size} for {plural(size, 'program')}"
+                f"of {size} for {plural(size, row)}"
             )
+
+
+def _check_images(by_image: Mapping[str, Tensor], images: Sequence[int], size: int) -> None:
+    if len(images) != size:
+        raise NeurosymError(f"found {plural(len(images), 'example')} for {plural(size, 'program')}")
+    count = min((len(each) for each in by_image.values()), default=0)
+    _check_batch(by_image, count if size else 0, "image")
+    for image in min(images), max(images):
+        require_within("an example's image", image, 0, count)
 
 
 def _joined(outcomes: Sequence[Outcome]) -> Readings:

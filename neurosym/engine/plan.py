@@ -1,6 +1,7 @@
 """From a program to the module calls that run it."""
 
-from collections.abc import Mapping, Sequence, Set
+import functools
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
 from neurosym.engine.blueprint import Blueprint
@@ -11,6 +12,7 @@ from neurosym.language.signatures import Schema
 from neurosym.support.errors import ProgramError
 
 Role: TypeAlias = Literal["stem", "step", "reading", "answer"]
+_REMEMBERED = 8192
 
 
 class Target(NamedTuple):
@@ -24,20 +26,50 @@ class Target(NamedTuple):
 class Plan(NamedTuple):
     """The calls of one program, as parallel lists, and the examples that run it.
 
-    ``inputs`` refer to earlier calls. ``codes`` are `Call`'s rows, without the example.
+    Attributes:
+        image: If not None, the plans that have the same one may share calls.
+        inputs: References to earlier calls.
+        codes: `Call`'s rows, without the example.
+        identities: What a repeatable call is told, and None for any other.
     """
 
     examples: list[int]
-    targets: list[Target]
-    inputs: list[tuple[Ref, ...]]
+    image: int | None
+    targets: Sequence[Target]
+    inputs: Sequence[tuple[Ref, ...]]
     codes: list[tuple[int, ...]]
+    identities: list[Hashable | None]
 
 
 class Savings(NamedTuple):
-    """Which modules are `Shortcuts.repeatable`, and each read-out's `Shortcuts.tokens_read`."""
+    """What a plan may leave out.
+
+    Attributes:
+        repeatable: The modules that are `Shortcuts.repeatable`.
+        tokens_read: Each read-out's `Shortcuts.tokens_read`.
+    """
 
     repeatable: Set[str]
     tokens_read: Mapping[str, int | None]
+
+
+class _Shape(NamedTuple):
+    """All of a program but its arguments, and what is wanted of it."""
+
+    operations: tuple[str, ...]
+    types: tuple[str, ...]
+    wiring: tuple[tuple[Ref, ...], ...]
+    read_steps: bool
+    only_needed: bool
+    tokens_read: int | None
+
+
+class _Calls(NamedTuple):
+    """What all plans of one shape have in common. ``steps`` are the calls' places in a program."""
+
+    steps: list[int]
+    targets: list[Target]
+    inputs: list[tuple[Ref, ...]]
 
 
 class Planner:
@@ -57,76 +89,89 @@ class Planner:
             if declared.readout in blueprint.readouts
         }
 
-    def plan(
-        self, program: Program, examples: list[int], *, read_steps: bool, savings: Savings | None
-    ) -> Plan:
-        """With ``savings``, only the answer is sure to be computed."""
-        targets, codes = [], []
-        for index, (operation, arguments, _, _) in enumerate(program.steps):
-            if (turns := self._turns.get(operation)) is None:
-                raise ProgramError(f"the network has no module for {operation}", at=f"step {index}")
-            targets.append(turns[index % len(turns)])
-            codes.append(
-                (index, self._vocabulary.operation_ids[operation], *self._coded(arguments))
-            )
-        plan = Plan(examples, targets, list(self._structure(program)), codes)
-        readout = self.readout(program)
-        if savings:
-            targets[-1] = Target("step", targets[-1].name, savings.tokens_read.get(readout))
-            if _may_waste(plan.inputs):
-                plan = _without_waste(plan, program, savings.repeatable)
+    def __getstate__(self) -> dict[str, object]:
+        return {name: each for name, each in vars(self).items() if not hasattr(each, "cache_info")}
 
-        readings = [(len(plan.targets) - 1, Target("answer", readout))]
-        for index, step in enumerate(program.steps[:-1] if read_steps else ()):
-            if step.type in self._readouts:
-                readings.append((index, self._readouts[step.type]))
-        for index, target in readings:
-            plan.targets.append(target)
-            plan.inputs.append((Ref(index),))
-            plan.codes.append(plan.codes[index])
-        return plan
+    def plan(
+        self,
+        program: Program,
+        examples: list[int],
+        image: int | None,
+        *,
+        read_steps: bool,
+        savings: Savings | None,
+    ) -> Plan:
+        """With ``savings``, only what is read out is sure to be computed."""
+        operations, arguments, _, types = zip(*program.steps, strict=True)
+        readout, prunes = self.readout(program), savings is not None and not read_steps
+        tokens_read = savings.tokens_read.get(readout) if savings and prunes else None
+        wiring = tuple(map(tuple, self._structure(program)))
+        calls = self._calls(_Shape(operations, types, wiring, read_steps, prunes, tokens_read))
+
+        # The codes would not do as identities, since all unknown words share one.
+        told, code = list(zip(operations, arguments, strict=True)), self._code
+        repeatable = savings.repeatable if savings else ()
+        identities: list[Hashable | None] = [
+            told[step] if role == "step" and name in repeatable else None
+            for step, (role, name, _) in zip(calls.steps, calls.targets, strict=True)
+        ]
+        codes = [(step, *code(told[step])) for step in calls.steps]
+        return Plan(examples, image, calls.targets, calls.inputs, codes, identities)
 
     def readout(self, program: Program) -> str:
         if program.result_type not in self._readouts:
             raise ProgramError(f"the network has no read-out for a result of {program.result_type}")
         return self._readouts[program.result_type].name
 
-    def _coded(self, arguments: Sequence[Argument]) -> list[int]:
-        code: list[int] = []
+    @functools.cached_property
+    def _calls(self) -> Callable[[_Shape], _Calls]:
+        return functools.lru_cache(_REMEMBERED)(self._new_calls)
+
+    @functools.cached_property
+    def _code(self) -> Callable[[tuple[str, tuple[Argument, ...]]], tuple[int, ...]]:
+        return functools.lru_cache(_REMEMBERED)(self._new_code)
+
+    def _new_calls(self, shape: _Shape) -> _Calls:
+        modules = []
+        for step, operation in enumerate(shape.operations):
+            if (turns := self._turns.get(operation)) is None:
+                raise ProgramError(f"the network has no module for {operation}", at=f"step {step}")
+            modules.append(turns[step % len(turns)])
+        modules[-1] = Target("step", modules[-1].name, shape.tokens_read)
+
+        last = len(modules) - 1
+        steps = _needed(shape.wiring) if shape.only_needed else list(range(last + 1))
+        inputs = [shape.wiring[step] for step in steps]
+        if len(steps) <= last:
+            places = {step: place for place, step in enumerate(steps)}
+            inputs = [
+                tuple(Ref(places[source], field) for source, field in each) for each in inputs
+            ]
+        calls = _Calls(steps, [modules[step] for step in steps], inputs)
+
+        readings = [(len(steps) - 1, Target("answer", self._readouts[shape.types[last]].name))]
+        for step, result in enumerate(shape.types[:last] if shape.read_steps else ()):
+            if result in self._readouts:
+                readings.append((step, self._readouts[result]))
+        for place, target in readings:
+            calls.steps.append(steps[place])
+            calls.targets.append(target)
+            calls.inputs.append((Ref(place),))
+        return calls
+
+    def _new_code(self, told: tuple[str, tuple[Argument, ...]]) -> tuple[int, ...]:
+        operation, arguments = told
+        code = [self._vocabulary.operation_ids[operation]]
         for each in arguments:
             word = self._vocabulary.word_ids.get(str(each), UNKNOWN_WORD)
             code += word, each if isinstance(each, int) else 0
-        return code + [NO_WORD, 0] * (self._slots - len(arguments))
+        return *code, *[NO_WORD, 0] * (self._slots - len(arguments))
 
 
-def _may_waste(wiring: Sequence[tuple[Ref, ...]]) -> bool:
-    """A quick look for unread calls, or for equal ones, which in a tree start from equal leaves."""
-    read = {source for refs in wiring for source, _ in refs}
-    return wiring.count(()) > 1 or len(read) < len(wiring) - 1
-
-
-def _without_waste(plan: Plan, program: Program, repeatable: Set[str]) -> Plan:
-    """Only the calls that the last one needs, and each repeatable one only once."""
-    last = len(plan.targets) - 1
-    needed = {last}
-    for index in range(last, 0, -1):
-        if index in needed:
-            needed.update([source for source, _ in plan.inputs[index]])
-
-    kept = Plan(plan.examples, [], [], [])
-    known: dict[object, int] = {}
-    moved: dict[int, int] = {}
-    for index in sorted(needed):
-        target, code = plan.targets[index], plan.codes[index]
-        refs = tuple([Ref(moved[source], field) for source, field in plan.inputs[index]])
-        # The codes would not do, since all unknown words share one.
-        step = program.steps[index]
-        identity = (
-            (target, refs, step.operation, step.arguments) if target.name in repeatable else index
-        )
-        moved[index] = known.setdefault(identity, len(known))
-        if moved[index] == len(kept.targets):
-            kept.targets.append(target)
-            kept.inputs.append(refs)
-            kept.codes.append(code)
-    return kept
+def _needed(wiring: Sequence[tuple[Ref, ...]]) -> list[int]:
+    """The last step, and those that it depends on."""
+    needed = {len(wiring) - 1}
+    for step in range(len(wiring) - 1, 0, -1):
+        if step in needed:
+            needed.update([source for source, _ in wiring[step]])
+    return sorted(needed)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import attrs
 
-from neurosym.engine.plan import Plan, Target
+from neurosym.engine.nodes import Nodes
+from neurosym.engine.plan import Target
 
 
 class Slice(NamedTuple):
@@ -30,11 +31,15 @@ class Gather(NamedTuple):
 
 
 class Group(NamedTuple):
-    """One call. ``table`` is its `Call`'s rows, flat, and ``slices`` are by field."""
+    """One call. ``table`` is its `Call`'s rows, flat, and ``slices`` are by field.
+
+    ``uses`` has for how many steps each row stands, unless that is one for all.
+    """
 
     target: Target
     size: int
     table: list[int]
+    uses: list[int] | None
     gathers: list[Gather]
     slices: dict[str | None, list[Slice]]
 
@@ -44,21 +49,7 @@ class Group(NamedTuple):
         return list(zip(self.table[::width], self.table[1::width], strict=True))
 
 
-class _Nodes:
-    """Parallel lists, which are quicker to build and read than an object for each node."""
-
-    def __init__(self, plans: Sequence[Plan]) -> None:
-        self.targets = [target for plan in plans for target in plan.targets]
-        self.codes = [code for plan in plans for code in plan.codes]
-        self.examples = [plan.examples for plan in plans for _ in plan.targets]
-        self.inputs = [refs for plan in plans for refs in plan.inputs]
-        self.firsts: list[int] = []  # the node that a plan's references count from
-        for plan in plans:
-            self.firsts += [len(self.firsts)] * len(plan.targets)
-
-
-def schedule(plans: Sequence[Plan]) -> list[Group]:
-    nodes = _Nodes(plans)
+def schedule(nodes: Nodes) -> list[Group]:
     groups: list[Group] = []
     places: list[tuple[int, range]] = [(0, range(0))] * len(nodes.targets)
     slice_count = 0
@@ -78,12 +69,14 @@ def schedule(plans: Sequence[Plan]) -> list[Group]:
             for number, ((maker, field), rows) in zip(numbers, sources.items(), strict=True):
                 groups[maker].slices.setdefault(field, []).append(Slice(number, rows))
             gathers.append(Gather(list(numbers), order))
-        groups.append(Group(nodes.targets[members[0]], size, table, gathers, {}))
+        uses = [nodes.uses[node] for node in members for _ in nodes.examples[node]]
+        target, shared = nodes.targets[members[0]], sum(uses) > size
+        groups.append(Group(target, size, table, uses if shared else None, gathers, {}))
     return groups
 
 
 def _sources(
-    nodes: _Nodes, members: Sequence[int], slot: int, places: Sequence[tuple[int, range]]
+    nodes: Nodes, members: Sequence[int], slot: int, places: Sequence[tuple[int, range]]
 ) -> tuple[dict[tuple[int, str | None], list[int]], list[int] | None]:
     """The rows that one input needs of each group and field, and how to sort them once joined."""
     wanted: dict[tuple[int, str | None], list[int]] = {}
@@ -91,7 +84,7 @@ def _sources(
     in_order = True
     for node in members:
         source, field = nodes.inputs[node][slot]
-        maker, rows = places[nodes.firsts[node] + source]
+        maker, rows = places[source]
         taken = wanted.setdefault((maker, field), [])
         if taken and taken is not spans[-1][0]:
             in_order = False
@@ -126,7 +119,7 @@ class _Queue:
         return count == self.left, self.way_to_go * count / (count + self.coming)
 
 
-def _in_order(nodes: _Nodes) -> Iterator[list[int]]:
+def _in_order(nodes: Nodes) -> Iterator[list[int]]:
     missing = list(map(len, nodes.inputs))
     by_kind: dict[tuple[Target, int], _Queue] = defaultdict(_Queue)
     queues = [by_kind[kind] for kind in zip(nodes.targets, missing, strict=True)]
@@ -135,7 +128,6 @@ def _in_order(nodes: _Nodes) -> Iterator[list[int]]:
     for node in reversed(range(len(queues))):
         queues[node].left += 1
         for source, _ in nodes.inputs[node]:
-            source += nodes.firsts[node]
             readers[source].append(node)
             if way_to_go[source] <= way_to_go[node]:
                 way_to_go[source] = way_to_go[node] + 1

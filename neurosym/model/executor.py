@@ -51,7 +51,8 @@ class EncodedBatch:
     def inputs(self) -> Mapping[str, Tensor]:
         """The network's inputs, with a row for each example."""
         rows = list(map(self.preprocessor, self.examples))
-        return collate(rows).to(self._device).encoded(self._encoder)
+        subjects = [each.subject for each in self.examples]
+        return collate(rows, subjects).to(self._device).encoded(self._encoder)
 
     @property
     def detected(self) -> bool:

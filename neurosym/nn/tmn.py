@@ -77,7 +77,7 @@ def within_limits(call: Call, logits: Tensor, answers: int) -> Tensor:
     return logits - _RULED_OUT * ~allowed.where(allowed.any(1, keepdim=True), is_answer)
 
 
-class Workspace(nn.Module):
+class Workspace(Shortcuts):
     """The stem: projects the ``"features"`` into the ``"workspace"`` that programs start from.
 
     A grid gets 2-D sine positions. A list of tokens gets a learned position for each of ``slots``,
@@ -102,6 +102,10 @@ class Workspace(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.slots = nn.Parameter(torch.randn(slots, width) * init_scale / 2) if slots else None
         self.words = nn.Embedding(len(spec.vocabulary.words), width) if shared_words else None
+
+    @property
+    def repeatable(self) -> bool:
+        return True
 
     def embedded_arguments(self, call: Call, slots: int) -> Tensor:
         if self.words is None:

@@ -19,8 +19,12 @@ class Start(NamedTuple):
     feature_map: Tensor
 
 
-class FeatureMap(WorkspaceStem):
+class FeatureMap(WorkspaceStem, Shortcuts):
     """The stem: a TMN's visual tokens, in the shape that the ``"features"`` have."""
+
+    @property
+    def repeatable(self) -> bool:
+        return True
 
     def forward(self, call: Call) -> Start:
         tokens = self.visual(call).workspace[:, 1:]

@@ -44,8 +44,8 @@ class Batches:
         rng = np.random.default_rng([self.recipe.seed, step, self.rank])
         examples = self.stream(step, size)
         return [
-            collate([self.preprocess(example, rng) for example in examples[start:end]])
-            for start, end in itertools.pairwise(cuts)
+            collate([self.preprocess(each, rng) for each in part], [each.subject for each in part])
+            for part in (examples[start:end] for start, end in itertools.pairwise(cuts))
         ]
 
     def load(self, first: int, *, pinned: bool) -> Generator[list[Batch], None, None]:

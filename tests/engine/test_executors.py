@@ -49,7 +49,9 @@ batches = st.lists(programs(), min_size=1, max_size=5)
 @functools.cache
 def network_for(library, structure):
     torch.manual_seed(0)
-    sizes = {"features": FEATURES, "width": 8, "heads": 2, "layers": 2, "drift_penalty": 0.5}
+    sizes = {"features": FEATURES, "width": 8}
+    if library != "vector-nmn":
+        sizes |= {"heads": 2, "layers": 2, "drift_penalty": 0.5}
     return ns.compose(CLEVR, library, structure=structure, **sizes).double()
 
 
@@ -122,6 +124,38 @@ def test_equal_calls_run_once_unless_dropout_tells_them_apart(training, rows):
         torch.ones(1, 2, FEATURES), [CLEVR.parse("count(union(scene(), scene()))")]
     )
     assert sizes == [rows]
+
+
+@pytest.mark.parametrize("structure", ["tree", "stack"])
+@pytest.mark.parametrize("library", ["individual", "order", "vector-nmn"])
+@settings(max_examples=6)
+@given(batch=batches, seed=st.integers(0, 99))
+@example(batch=AWKWARD, seed=0)
+def test_sharing_images_changes_no_output_or_gradient(library, structure, batch, seed):
+    network, batch = network_for(library, structure).train(), [*batch, batch[0]]
+    inputs = ns.SharedInputs(scenes(3, seed), [index % 2 for index in range(len(batch))])
+    expected = results(network, {**inputs}, batch, reference=True)
+    torch.testing.assert_close(results(network, inputs, batch, reference=False), expected)
+    torch.testing.assert_close(network(inputs, batch), network(inputs, batch, reference=True))
+
+
+@pytest.mark.parametrize(("dropout", "rows"), [(0.0, [2, 2, 3]), (0.1, [4, 4, 4])])
+def test_the_questions_of_an_image_share_their_equal_steps(dropout, rows):
+    network, sizes = ns.compose(CLEVR, features=FEATURES, width=8, dropout=dropout), []
+    for module in network.stem, network.module("scene"), network.module("filter_color"):
+        module.register_forward_hook(lambda _, given, __: sizes.append(len(given[0])))
+    asked = [("count", "red"), ("exist", "red"), ("count", "cyan"), ("count", "red")]
+    batch = [CLEVR.parse(f"{last}(filter_color[{color}](scene()))") for last, color in asked]
+    network(ns.SharedInputs({"features": torch.randn(2, 3, FEATURES)}, [0, 0, 0, 1]), batch)
+    assert sizes == rows
+
+
+@pytest.mark.parametrize(
+    ("images", "message"), [([0], "1 example for 2 programs"), ([0, 3], "an example's image")]
+)
+def test_each_example_needs_one_of_the_images(images, message):
+    with pytest.raises(ns.NeurosymError, match=message):
+        network_for("individual", "tree")(ns.SharedInputs(scenes(3, 0), images), AWKWARD[:2])
 
 
 def test_padding_does_not_change_the_penalty():

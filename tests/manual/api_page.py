@@ -21,7 +21,8 @@ TOPICS = {
     "Using a model": "load Model Answer QuestionReading StepValue Prediction Scores Tally",
     "Languages and programs": """load_language Language Program Step Ref ProgramBuilder execute
         Semantics Guess Schema Signature Type Lowering Parsed""",
-    "Networks": "compose Network Vocabulary StepLogits Outputs Readings step_loss Trace StepTrace",
+    "Networks": """compose Network SharedInputs Vocabulary StepLogits Outputs Readings step_loss
+        Trace StepTrace""",
     "Writing modules": """ModuleKind ModuleSpec Call Value Shortcuts check_module Structure
         mark_pretrained""",
     "Training": """train load_config TrainConfig Setting Callback RunState TensorBoard Task
