@@ -33,8 +33,9 @@ def token_boxes(inputs: Mapping[str, Tensor], aspect: float = 1.0) -> Tensor | N
 def showing_tokens(boxes: Tensor, inputs: Mapping[str, Tensor]) -> Tensor:
     """``(batch, object, token)``, true where the token shows the object in one of the ``boxes``.
 
-    On a grid that is the cell with the object's centre. A region shows each object that it mostly
-    overlaps, or overlaps best. A disc shows the nearest object, unless its centre is outside that.
+    On a grid, which covers the image or its ``"window"``, that is the cell nearest to the object's
+    centre. A region shows each object that it mostly overlaps, or overlaps best. A disc shows the
+    nearest object, unless its centre is outside that.
     """
     centres, half_sides = _centres(boxes), (boxes[..., 2:] - boxes[..., :2]) / 2
     present = inputs["mask"][:, None].bool() if "mask" in inputs else True
@@ -49,6 +50,9 @@ def showing_tokens(boxes: Tensor, inputs: Mapping[str, Tensor]) -> Tensor:
     if inputs["features"].ndim != 4:
         raise NeurosymError('objects in images need an encoder that gives a grid, or "boxes"')
     _, rows, columns, _ = inputs["features"].shape
+    if "window" in inputs:
+        corner, opposite = inputs["window"][:, None].chunk(2, dim=-1)
+        centres = (centres - corner) / (opposite - corner)
     x, y = centres.unbind(-1)
     row, column = (y * rows).long().clamp(0, rows - 1), (x * columns).long().clamp(0, columns - 1)
     return (row * columns + column)[..., None] == torch.arange(rows * columns, device=x.device)

@@ -139,6 +139,8 @@ class RunCache:
         if config.images is None or config.features:
             return config
         encoder, part = make_part(self.registries.encoders, config.encoder, config.encoder_settings)
+        if encoder.frozen:
+            encoder.fetch_weights()
         return attrs.evolve(config, features=self._stored(config.images, encoder, part))
 
     def _stored(self, images: Path, encoder: Encoder, part: Part) -> Path | None:

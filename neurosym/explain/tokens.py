@@ -22,11 +22,13 @@ class TokenLayout:
         shape: ``(object,)`` for a list, ``(row, column)`` for a grid, and otherwise empty.
         names: What each object is called, if that is known.
         boxes: ``(object, 4)`` left, top, right and bottom, as fractions of the image, if known.
+        window: The same of the part of the image that a grid covers.
     """
 
     shape: tuple[int, ...]
     names: Sequence[str] = ()
     boxes: NDArray[np.float32] = attrs.field(factory=lambda: np.zeros((0, 4), np.float32))
+    window: Sequence[float] = (0.0, 0.0, 1.0, 1.0)
 
     @property
     def count(self) -> int:

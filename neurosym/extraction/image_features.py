@@ -21,7 +21,7 @@ from neurosym.nn.pretrained import weights_digest
 from neurosym.support.conversion import Setting, fold
 from neurosym.support.errors import NeurosymError
 
-_KNOWN_OUTPUTS = {"features", "mask", "boxes", "regions"}  # a detector's boxes are not stored
+_KNOWN_OUTPUTS = {"features", "mask", "boxes", "regions", "window"}  # places are not stored
 
 
 def encoded_folder(

@@ -231,6 +231,8 @@ def token_layout(batch: EncodedBatch, aspect: float) -> TokenLayout:
         else batch.domain.object_names(scene)
     )
     layout = TokenLayout(shape=shape, names=names)
+    if "window" in inputs:
+        layout = attrs.evolve(layout, window=inputs["window"][0].tolist())
     if (found := token_boxes(inputs, aspect)) is not None:
         return attrs.evolve(layout, boxes=found[0, : layout.count].float().cpu().numpy())
     with suppress(NeurosymError):  # not every scene says where its objects are

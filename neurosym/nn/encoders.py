@@ -151,6 +151,7 @@ class StoredGrid(FrozenBackbone):
     Args:
         stage: Which of its maps. In a ResNet, 4 is the last, and each earlier one is twice as fine.
         patch: So many cells by so many make one token, with their features side by side.
+        window: The part of the image to look at: left, top, right and bottom, as fractions of it.
     """
 
     frozen = True
@@ -162,21 +163,31 @@ class StoredGrid(FrozenBackbone):
         weights: Literal["pretrained", "random"] = "pretrained",
         stage: int = 3,
         patch: int = 1,
+        window: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0),
         image_width: int = 240,
         image_height: int = 160,
     ) -> None:
         require_positive(patch=patch)
-        self._stage, self._patch = stage, patch
+        left, top, right, bottom = window
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise NeurosymError(f"window must be a box within 0 and 1, found {window}")
+        self._stage, self._patch, self._window = stage, patch, window
+        self._rows = slice(round(top * image_height), round(bottom * image_height))
+        self._columns = slice(round(left * image_width), round(right * image_width))
         sizes = {"image_width": image_width, "image_height": image_height}
         super().__init__(backbone=backbone, weights=weights, **sizes)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
-        if "image" not in inputs:
-            return inputs
-        cells, size = super().forward(inputs)["features"], self._patch
-        whole = cells[:, : cells.shape[1] // size * size, : cells.shape[2] // size * size]
+        grid = self._grid(inputs["image"]) if "image" in inputs else inputs["features"]
+        return {"features": grid, "window": grid.new_tensor(self._window).expand(len(grid), 4)}
+
+    def _grid(self, images: Tensor) -> Tensor:
+        cells = super().forward({"image": images[:, self._rows, self._columns]})["features"]
+        (_, rows, columns, _), size = cells.shape, self._patch
+        if rows % size or columns % size:
+            raise NeurosymError(f"a map of {rows} x {columns} has no whole patches of {size}")
         pattern = "batch (row y) (column x) feature -> batch row column (y x feature)"
-        return {"features": rearrange(whole, pattern, y=size, x=size)}
+        return rearrange(cells, pattern, y=size, x=size)
 
 
 def _timm_model(

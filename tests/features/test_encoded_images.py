@@ -124,3 +124,18 @@ def test_timm_weights_by_name_and_by_path_are_the_same(build, refusal, images, t
     del weights["layer4.0.conv1.weight"]
     torch.save(weights, tmp_path / "weights.pth")
     assert "they lack layer4.0.conv1.weight" in refusal(images, *bare)
+
+
+@pytest.mark.vision
+def test_a_stored_grid_sees_only_its_window_and_says_where_that_is():
+    sizes = {"weights": "random", "image_width": 128, "image_height": 64, "patch": 2}
+    grid = ns.Registries().encoders["timm-stored"]
+    encoder, image = grid(**sizes, window=(0.5, 0, 1, 0.5)), torch.rand(1, 64, 128, 3) * 255
+    seen = encoder({"image": image})
+    assert seen["features"].shape == (1, 1, 2, 4 * 256)
+    assert seen["window"].tolist() == [[0.5, 0, 1, 0.5]]
+    image[:, 32:] = image[:, :, :64] = 0
+    torch.testing.assert_close(encoder({"image": image}), seen)
+    torch.testing.assert_close(encoder({"features": seen["features"]}), seen)
+    with pytest.raises(ns.NeurosymError, match="4 x 8 has no whole patches of 3"):
+        grid(**sizes | {"patch": 3})({"image": image})

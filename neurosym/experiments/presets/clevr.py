@@ -185,8 +185,13 @@ def clevr_grid(task: str = "") -> TrainConfig:
     return attrs.evolve(
         answers,
         encoder="timm-stored",
-        encoder_settings={"patch": 2, "image_width": 288, "image_height": 192},
-        domain_settings={"scenes": 8000},
+        encoder_settings={
+            "image_width": 432,
+            "image_height": 288,
+            "window": [0.056, 0.167, 0.944, 0.833],  # 384 x 192 pixels; the rest is bare floor
+            "patch": 2,
+        },
+        domain_settings={"scenes": 10_000, "questions_per_scene": 16},
         settings=answers.settings | {"slots": 0},
         batch_size=256,
         steps=6000,
