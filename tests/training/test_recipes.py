@@ -104,3 +104,21 @@ def test_the_curriculum_grows_to_clevrs_own_difficulty(clevr):
 def test_a_curriculum_is_refused_with_files(cli, dataset, tmp_path):
     result = cli("train", "clevr-answers", *dataset.flags, "--out", tmp_path / "run", expect=2)
     assert "--no-curriculum" in result.err
+
+
+@pytest.mark.parametrize("task", ["clevr", "cogent-a"])
+def test_a_fresh_lesson_repeats_nothing_and_keeps_its_answers_true(
+    clevr, tmp_path, monkeypatch, task
+):
+    monkeypatch.setattr("neurosym.domains.clevr.curriculum._LARGEST_LESSON", 40)
+    (lessons := tmp_path / "lessons.toml").write_text("[[lessons]]\nuntil = 1\nfresh = true")
+    domain = ns.Registries().domains["clevr"](task=task, lessons=str(lessons))
+    stream = domain.curriculum(clevr, 0, 6)
+    examples = [each for step in range(6) for each in stream(step, 40)]
+    assert len({(each.scene.objects, each.program) for each in examples}) == 240
+    for each in examples:
+        answer = ns.execute(each.program, domain.semantics, each.scene)[-1]
+        assert each.answer == {True: "yes", False: "no"}.get(answer) or each.answer == str(answer)
+        assert clevr.parse(str(each.program)) == each.program
+    pairs = {(each.color, each.shape) for example in examples for each in example.scene.objects}
+    assert (("red", "cube") in pairs) == (task == "clevr")

@@ -3,6 +3,7 @@
 import bisect
 import functools
 from collections.abc import Sequence
+from random import Random
 
 import attrs
 
@@ -10,6 +11,7 @@ from neurosym.data.examples import Example
 from neurosym.data.streams import shuffled_place
 from neurosym.domains.clevr.examples import ExampleGenerator
 from neurosym.domains.clevr.generator import Difficulty
+from neurosym.domains.clevr.symmetry import transformed
 from neurosym.support.conversion import convert
 from neurosym.support.errors import NeurosymError, located
 from neurosym.support.reading import read_toml
@@ -20,7 +22,10 @@ _LARGEST_LESSON = 80_000
 
 @attrs.frozen(kw_only=True)
 class Lesson(Difficulty):
+    """A long one repeats its examples, unless it is ``fresh``. A long run would memorise them."""
+
     until: float
+    fresh: bool = False
 
 
 @attrs.frozen
@@ -40,9 +45,14 @@ class Curriculum:
         ends = [round(lesson.until * self.steps) for lesson in self.lessons]
         index = bisect.bisect(ends, step, hi=len(ends) - 1)
         start, end = [0, *ends][index : index + 2]
-        batches = max(1, min(end - start, _LARGEST_LESSON // size))
-        generator = attrs.evolve(self.generator, difficulty=self.lessons[index])
-        return _batch(generator, index, shuffled_place(step - start, batches, self.seed), size)
+        lesson, turn, batches = self.lessons[index], step - start, max(1, end - start)
+        generator = attrs.evolve(self.generator, difficulty=lesson)
+        if generator.symmetric or not lesson.fresh:
+            batches = max(1, min(batches, _LARGEST_LESSON // size))
+        examples = _batch(generator, index, shuffled_place(turn, batches, self.seed), size)
+        if lesson.fresh and turn >= batches and generator.symmetric:
+            return transformed(examples, Random(f"{self.seed} {step}"))
+        return examples
 
 
 def read_lessons(source: str) -> list[Lesson]:

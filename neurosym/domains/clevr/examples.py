@@ -61,6 +61,11 @@ class ExampleGenerator:
     difficulty: Difficulty = attrs.field(factory=Difficulty)
     pool: Pool | None = None
 
+    @property
+    def symmetric(self) -> bool:
+        """Whether its examples are as likely with attribute values renamed and the floor turned."""
+        return not self.images and _PALETTES.get(self.task, ANY_COLOR) is ANY_COLOR
+
     def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
         return generate_scenes(
             self.language,

@@ -27,6 +27,10 @@ class HumansGenerator(ExampleGenerator):
 
     people: float
 
+    @property
+    def symmetric(self) -> bool:
+        return False  # to people, a sphere is round and a cube is not
+
     def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
         rng = Random(f"people {seed}")
         theirs = round(self.people * self.questions_per_scene)
