@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from neurosym.domains.art.problems import TASKS
-from neurosym.experiments.presets.art import art_model
+from neurosym.experiments.mareo_models import art_model
 from neurosym.model.config import TrainConfig
 from neurosym.model.experiment import Cell, Evaluation, Experiment, Selection
 
@@ -35,8 +35,7 @@ def _noise_cells(selection: Selection) -> Iterator[Cell]:
 
 def _config(selection: Selection, model: str, task: str, holdout: int) -> TrainConfig:
     glyphs = {} if selection.data is None else {"glyphs": str(selection.data)}
-    name = "mareo-paper" if model == "mareo-art-paper" else model  # which varies with the holdout
-    config = selection.preset(name, task) or art_model(name, task, holdout)
+    config = art_model(selection, model, task, holdout)
     return selection.apply(config.updated({"domain_settings": {"holdout": holdout, **glyphs}}))
 
 

@@ -154,10 +154,12 @@ def _checked_cells(
 def _find(registries: Registries, name: str, task: str) -> ModelSource | None:
     if is_model(name, registries):
         return Path(name)
-    shadowed = name in registries.libraries or name in registries.routines
-    if name in registries.presets and not shadowed:
-        return load_config(name, task=task or None, registries=registries)
-    return None
+    if name not in registries.presets:
+        return None
+    preset = load_config(name, task=task or None, registries=registries)
+    # A table of routines reads a name as a routine's first, and any other as a library's.
+    others = registries.routines if preset.routine else registries.libraries
+    return None if name in others and name != preset.routine else preset
 
 
 def _require_language(model: Path, language: str, registries: Registries) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
+from typing import TypeAlias
 
 import attrs
 
 from neurosym.data.examples import Sources
 from neurosym.domains.svrt.generator import SAME_DIFFERENT, SPATIAL
 from neurosym.experiments.controller_outputs import draw_controller_outputs
-from neurosym.experiments.presets.svrt import svrt_model
+from neurosym.experiments.mareo_models import svrt_model
 from neurosym.model.config import TrainConfig
 from neurosym.model.experiment import PUBLISHED, Cell, Evaluation, Experiment, Selection
 from neurosym.support.conversion import Setting
@@ -20,9 +21,8 @@ _REPRESENTATIVE = "1", "5", "7", "2"
 _USUAL_SIZE = 1000
 _ABLATIONS = "weight", "gate", "out", "relations", "tcn", "attention"
 _PUBLISHED = "MAREO", "Attn-ResNet-50", "ResNet-50"
-_TRANSFERS: Mapping[
-    tuple[str, str], Sequence[float]
-] = {  # Table 1, after training on 10,000 images
+_Transfers: TypeAlias = Mapping[tuple[str, str], Sequence[float]]
+_TRANSFERS: _Transfers = {  # Table 1, after training on 10,000 images
     ("1", "5"): (72.07, 53.03, 73.04),
     ("1", "15"): (92.53, 92.07, 78.87),
     ("1", "22"): (84.91, 80.10, 67.15),
@@ -33,9 +33,7 @@ _TRANSFERS: Mapping[
     ("21", "15"): (90.53, 50.00, 49.76),
     ("23", "8"): (85.84, 58.90, 59.25),
 }
-_FURTHER_TRANSFERS: Mapping[
-    tuple[str, str], Sequence[float]
-] = {  # sections S1.2, which says only "over 95", and S1.3
+_FURTHER_TRANSFERS: _Transfers = {  # sections S1.2, which says only "over 95", and S1.3
     ("2", "11"): (),
     ("11", "2"): (),
     ("19", "1"): (94.05,),
@@ -46,12 +44,6 @@ _NINE = "mean of the nine"
 _COMPOSITIONS = {"15": "1,10", "18": "16,10", "21": "19,25"}
 _ZOOMED = {"1": 71.01, "9": 70.46, "11": 90.89, "14": 71.84, "15": 73.02, "17": 72.98}  # Table S1
 _NOISE = 0.05
-# Presets whose steps are for 1,000 images, and the rows that follow the size instead.
-_BY_SIZE = {
-    "mareo-svrt-paper": "mareo-paper",
-    "resnet50-svrt": "resnet50",
-    "attn-resnet50-svrt": "attn-resnet50",
-}
 _TAKEN = "tasks", "sizes"
 
 
@@ -59,16 +51,11 @@ def _models(selection: Selection, task: str, *usual: str) -> dict[str, TrainConf
     """The selected models at the selected sizes, by name."""
     return {
         model + ("" if size == _USUAL_SIZE else f", {size:,} images"): selection.apply(
-            _model(selection, model, task, size).updated({"domain_settings": {"samples": size}})
+            svrt_model(selection, model, task, size).updated({"domain_settings": {"samples": size}})
         )
         for model in selection.chosen(usual or ["mareo"])
         for size in selection.sizes or [_USUAL_SIZE]
     }
-
-
-def _model(selection: Selection, name: str, task: str, size: int) -> TrainConfig:
-    name = _BY_SIZE.get(name, name)
-    return selection.preset(name, task) or svrt_model(name, task, size)
 
 
 def _by_task(selection: Selection) -> Iterator[Cell]:

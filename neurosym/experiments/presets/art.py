@@ -46,7 +46,8 @@ _PAPER = {
 _SIMILARITY_STEPS = {"sd": 1000, "rmts": 800, "dist3": 300, "id": 300}
 
 
-def _art(task: str) -> TrainConfig:
+def art_task(task: str) -> TrainConfig:
+    """What all of ART's models have in common."""
     return TrainConfig(
         language="routine",
         routine="mareo-choice",
@@ -66,14 +67,14 @@ def _art(task: str) -> TrainConfig:
 
 def mareo_art(task: str) -> TrainConfig:
     """A compact MAREO, with the training glyphs augmented."""
-    return _art(task).updated(_COMPACT.get(task or "sd", {}))
+    return art_task(task).updated(_COMPACT.get(task or "sd", {}))
 
 
 def mareo_art_paper(task: str, holdout: int = 95) -> TrainConfig:
     """The authors' sizes, with shifts alone, and their schedule for the nearest holdout."""
     schedules = _PAPER.get(task, _PAPER["sd"])
     problems, passes, rate = schedules[min(schedules, key=lambda each: abs(each - holdout))]
-    return _art(task).updated(
+    return art_task(task).updated(
         {
             **PLAIN_ADAM,
             "library": "mareo",
@@ -95,39 +96,12 @@ mareo_art_paper_0, mareo_art_paper_50, mareo_art_paper_85 = (
 
 def similarity_art(task: str) -> TrainConfig:
     """``similarity.routine``, on the same stimuli as MAREO."""
-    return _art(task).updated(
+    return art_task(task).updated(
         {
             "routine": "similarity",
             "settings": {"width": 64, "stages": ["block 64 12 2", "average 16", "conv 64 1"]},
             "domain_settings": {"splice": 0.5},
             "steps": _SIMILARITY_STEPS.get(task or "sd", 1),
             "learning_rate": 3e-3,
-        }
-    )
-
-
-def art_model(name: str, task: str, holdout: int) -> TrainConfig:
-    """A baseline by name, or else the routine of that name or file at MAREO's compact sizes."""
-    match name:
-        case "mareo":
-            return mareo_art(task)
-        case "mareo-paper":
-            return mareo_art_paper(task, holdout)
-        case "similarity":
-            return similarity_art(task)
-        case "esbn" | "transformer" | "relation-network":
-            return _on_objects(f"{name}-objects" if name == "relation-network" else name, task)
-    return mareo_art(task).updated({"routine": name})
-
-
-def _on_objects(routine: str, task: str) -> TrainConfig:
-    """The baselines of Webb et al. (2021) get the glyphs one by one, and MAREO's steps."""
-    in_pairs = {"norm_window": 2, "norm_epsilon": 1.0}  # the epsilon that MAREO gets on a pair
-    return _art(task).updated(
-        {
-            "routine": routine,
-            "steps": mareo_art(task).steps,
-            "settings": in_pairs if task in ("sd", "rmts") else {},
-            "domain_settings": {"view": "objects"},
         }
     )

@@ -100,31 +100,3 @@ def resnet(library: str, task: str, samples: int = 1000) -> TrainConfig:
 
 
 resnet50, attention_resnet50 = partial(resnet, "resnet50"), partial(resnet, "attn-resnet50")
-
-
-def svrt_model(name: str, task: str, samples: int) -> TrainConfig:
-    """A baseline by name, or else the routine of that name or file at the compact sizes."""
-    compact = mareo_svrt(task)
-    match name:
-        case "mareo-paper":
-            return mareo_svrt_paper(task, samples)
-        case "resnet50" | "attn-resnet50":
-            return resnet(name, task, samples)
-        case "mareo-large":
-            return mareo_svrt_large(task)
-        case "similarity-svrt":
-            return similarity_svrt(task)
-        case "similarity-svrt-learned":
-            return similarity_svrt_learned(task)
-        case "similarity-no-polar":
-            return similarity_svrt(task).updated({"settings": {"view": "square"}})
-        case "similarity-no-components":
-            return similarity_svrt(task).updated({"settings": {"grouping": "nearness"}})
-        case "esbn" | "transformer":
-            # MAREO's large bias would swamp dot products, and many tasks have only two objects.
-            norm = {"norm_bias": 0.0, "norm_gains": [1.0], "norm_epsilon": 1.0}
-            objects = {"view": "objects"}
-            return compact.updated({"routine": name, "settings": norm, "domain_settings": objects})
-        case "relation-network":
-            return attrs.evolve(compact, routine=name, library="relation-network-svrt")
-    return attrs.evolve(compact, routine=name)
