@@ -52,5 +52,6 @@ def parse(
     logger.info(f"wrote {out}")
     if unknown:
         commonest = ", ".join(word for word, _ in unknown.most_common(10))
-        logger.warning(f"the parser skipped {plural(len(unknown), 'unknown word')}: {commonest}")
+        words = plural(len(unknown), "unknown word")
+        logger.warning(f"the parser guessed at or skipped {words}: {commonest}")
     return report_errors(errors)

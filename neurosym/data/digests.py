@@ -6,13 +6,14 @@ from pathlib import Path
 import attrs
 
 from neurosym.data.examples import Sources
-from neurosym.support.reading import file_digest
+from neurosym.support.reading import file_digest, visible_paths
 
 _READ_WHOLE, _SAMPLE = 200 * 10**6, 2**12
 
 
 def source_digests(sources: Sources) -> dict[str, str]:
     paths = attrs.asdict(sources, filter=lambda _, value: isinstance(value, Path))
+    paths |= {f"questions in {path.name}": path for path in sources.more_questions}
     return {name: path_digest(path) for name, path in paths.items()}
 
 
@@ -20,12 +21,8 @@ def path_digest(path: Path) -> str:
     """Of a folder too large to read, it covers each file's name, its size and its last bytes."""
     if not path.is_dir():
         return file_digest(path) if path.exists() else ""
-    names = sorted({each.relative_to(path) for each in [*path.glob("*"), *path.glob("*/**/*")]})
-    sizes = {
-        name: (path / name).stat().st_size
-        for name in names
-        if (path / name).is_file() and not any(part.startswith(".") for part in name.parts)
-    }
+    files = (each for each in visible_paths(path) if each.is_file())
+    sizes = {each.relative_to(path): each.stat().st_size for each in files}
     whole, digest = sum(sizes.values()) < _READ_WHOLE, hashlib.sha256()
     for name, size in sizes.items():
         with (path / name).open("rb") as file:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from neurosym.support.errors import NeurosymError, RecordError
+from neurosym.support.reading import visible_paths
 
 MAX_PIXELS = 50_000_000
 IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -62,12 +63,7 @@ def list_images(folder: Path) -> list[Path]:
 
 
 def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    return [
-        path
-        for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked classes
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    return [path for path in visible_paths(folder) if path.suffix.lower() in suffixes]
 
 
 def identity(source: ImageSource) -> Hashable:

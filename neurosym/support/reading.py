@@ -144,3 +144,12 @@ def read_versioned(path: Path, newest: int) -> dict[str, object]:
 def file_digest(path: Path) -> str:
     with _seekable(path) as file:
         return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+
+def visible_paths(folder: Path) -> list[Path]:
+    """All that is in and below a folder, in order, without what is hidden."""
+    return [
+        path
+        for path in sorted([*folder.glob("*"), *folder.glob("*/**/*")])  # follows linked subfolders
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]

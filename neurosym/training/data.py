@@ -86,11 +86,9 @@ def read_files(config: TrainConfig, preprocessor: Preprocessor, task: Task) -> F
         with progress_bar() as bar:
             return list(bar.track(preprocessor.read(sources, needs), description="reading"))
 
-    if (
-        (validation != Sources() or config.validation_features)
-        and not (validation.questions or config.data)
-        and domain.needs_scenes
-    ):
+    # A download may hold a part out for validation, whose features are then the training ones.
+    given = validation != Sources() or (config.validation_features and not config.data)
+    if given and not validation.questions and domain.needs_scenes:
         raise NeurosymError("validation files need their --validation-questions")
     examples = read(train, task.needs)
     digests = source_digests(preprocessor.modality.select(train, domain, task.needs))

@@ -175,16 +175,15 @@ def _require_same_setup(run: Run, model: Model, data: TrainingData) -> None:
             plain(convert(each, ModelSpec)) for each in (stored.get("model"), plain(model.spec))
         )
         if not _unchanged(before, now) or stored.get("data") != data.fingerprint:
-            raise NeurosymError(
-                "its routine, library, language or examples have changed since it was started; "
-                "to train on from its weights, use --init-from"
-            )
+            raise _changed("routine, library, language or examples")
         for name, digest in convert(stored.get("files", {}), dict[str, str]).items():
             if data.files.get(name, digest) != digest:
-                raise NeurosymError(
-                    f"its {name} have changed since it was started; "
-                    "to train on from its weights, use --init-from"
-                )
+                raise _changed(name)
+
+
+def _changed(what: str) -> NeurosymError:
+    advice = "to train on from its weights, use --init-from"
+    return NeurosymError(f"its {what} have changed since it was started; {advice}")
 
 
 def _unchanged(before: object, now: object, name: str = "") -> bool:

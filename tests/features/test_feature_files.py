@@ -100,6 +100,7 @@ def test_gqas_chunks_lose_their_padding(build, regions, gqa):
         ('"objectsNum": 5', '"objectsNum": 7', "(id 'n42'): objectsNum is 7"),
         ('"n42"', '"7"', "(id '7'): duplicate id"),
         ('"width"', '"wide"', "id '007': width: expected a whole number"),
+        ("}}", "}} {}", "there is more after its JSON object"),
     ],
 )
 def test_a_wrong_info_file_is_named(refusal, gqa, old, new, cause):

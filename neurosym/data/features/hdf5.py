@@ -141,6 +141,8 @@ def _read_info(path: Path) -> list[_Listed]:
             pairs = [(key, stream.value()) for key in stream.keys()]  # noqa: SIM118
         except JsonError as error:
             raise NeurosymError(str(error), at=path) from None
+        if stream.peek():
+            raise NeurosymError("there is more after its JSON object", at=path)
     images = []
     for name, value in pairs:
         with located(f"{path}, id {brief(name)}"):

@@ -88,3 +88,8 @@ def lookup(record: Record, *names: str) -> object:
             return value
     folded = {_folded(k): v for k, v in record.items() if type(v) is not float or v == v}
     return next((folded[name] for name in names if folded.get(name) is not None), None)
+
+
+def as_id(given: object) -> str:
+    """A spreadsheet saves a whole number as 17.0."""
+    return str(int(given) if isinstance(given, float) and given.is_integer() else given).strip()

@@ -11,7 +11,15 @@ from neurosym.data.examples import Example, Invalid, Sources
 from neurosym.data.formats.grouped_questions import ungrouped
 from neurosym.data.formats.json_files import RecordKind
 from neurosym.data.formats.record_files import read_records
-from neurosym.data.formats.records import Record, Unreadable, as_list, as_record, lookup, unprinted
+from neurosym.data.formats.records import (
+    Record,
+    Unreadable,
+    as_id,
+    as_list,
+    as_record,
+    lookup,
+    unprinted,
+)
 from neurosym.data.formats.steps import read_any_form
 from neurosym.data.joins import ImageKey
 from neurosym.data.visuals import Visuals
@@ -164,9 +172,7 @@ def _text(record: Record, *names: str) -> str | None:
     value = lookup(record, *names)
     if isinstance(value, list | dict):
         raise RecordError(f"{names[0]} should be text, found {brief(value)}")
-    if isinstance(value, float) and value.is_integer():  # an id that a spreadsheet has saved
-        value = int(value)
-    return None if value is None else str(value).strip() or None
+    return None if value is None else as_id(value) or None
 
 
 def _table(record: Record, name: str) -> Record:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from neurosym.data.formats.records import (
     Record,
+    as_id,
     as_list,
     as_record,
     is_parallel_lists,
@@ -59,7 +60,7 @@ def _by_id(objects: object) -> Record:
         # Parquet gives every scene the ids of all scenes' objects.
         return {key: each for key, each in as_record(given).items() if each is not None}
     records = [as_record(each) for each in as_list(given, "objects")]
-    by_id = {_id(lookup(each, "object_id", "id")): each for each in records}
+    by_id = {as_id(lookup(each, "object_id", "id")): each for each in records}
     if "None" in by_id or len(by_id) < len(records):
         raise RecordError("in a list, each needs an object_id of its own")
     return by_id
@@ -72,7 +73,7 @@ def _with_scene_facts(objects: Record, scene: Record) -> Record:
     merged = {key.strip(): dict(as_record(each)) for key, each in objects.items()}
 
     def add(owner: object, field: str, values: list[object]) -> None:
-        if (own := merged.get(_id(owner))) is None:
+        if (own := merged.get(as_id(owner))) is None:
             raise RecordError(f"the scene's {field} name object {brief(owner)}, which it lacks")
         own[field] = [*_values(own.get(field) or [], field), *values]
 
@@ -85,10 +86,6 @@ def _with_scene_facts(objects: Record, scene: Record) -> Record:
             fact.get("object_id"), "attributes", as_list(fact.get("attributes") or [], "attributes")
         )
     return merged
-
-
-def _id(given: object) -> str:
-    return str(int(given) if isinstance(given, float) and given.is_integer() else given).strip()
 
 
 def _values(given: object, name: str) -> list[object]:
@@ -109,7 +106,7 @@ def _read_object(key: str, record: Record, indices: Mapping[str, int]) -> SceneO
         relation = as_record(value)
         name, other = (
             _name(relation, "a relation"),
-            _id(lookup(relation, "object", "object_id")),
+            as_id(lookup(relation, "object", "object_id")),
         )
         if other not in indices:
             raise RecordError(f"it is {name} object {brief(other)}, which the scene lacks")
