@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from neurosym.data.examples import Arrays, Example
+from neurosym.engine.devices import moved
 from neurosym.engine.inputs import SharedInputs
 from neurosym.language.program import Program
 
@@ -37,17 +38,23 @@ class Batch(NamedTuple):
 
     def to(self, device: torch.device) -> "Batch":
         def move(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-            return {name: each.to(device, non_blocking=True) for name, each in tensors.items()}
+            return {name: moved(each, device) for name, each in tensors.items()}
 
-        shown = None if self.shown is None else self.shown.to(device, non_blocking=True)
+        shown = None if self.shown is None else moved(self.shown, device)
         inputs, text = move(_for_encoder(self.inputs)), move(self.text)
-        return Batch(_joined(inputs, text, shown), self.programs, move(self.targets), text, shown)
+        joined = _joined(inputs, text, self._shown_on_host)
+        return Batch(joined, self.programs, move(self.targets), text, shown)
 
     def encoded(
         self, encoder: Callable[[Mapping[str, Tensor]], Mapping[str, Tensor]]
     ) -> Mapping[str, Tensor]:
         """A network's inputs, with a row for each example."""
-        return encode(encoder, _joined(self.inputs, self.text, self.shown))
+        return encode(encoder, _joined(self.inputs, self.text, self._shown_on_host))
+
+    @property
+    def _shown_on_host(self) -> Tensor | None:
+        """The inputs' copy stays there, so that planning need not wait for the device."""
+        return self.inputs.get(_SHOWN, self.shown)
 
 
 class Row(NamedTuple):

@@ -7,11 +7,11 @@ cost a copy of the whole buffer in the backward pass.
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from neurosym.engine import values
+from neurosym.engine.devices import uploaded
 from neurosym.engine.module import Rows
 from neurosym.engine.nodes import merged
 from neurosym.engine.plan import Plan
@@ -69,12 +69,7 @@ def _index_lists(group: Group) -> Iterator[list[int]]:
 
 def _upload(lists: Sequence[list[int]], device: torch.device) -> Iterator[Tensor]:
     """In one transfer, which the host does not wait for."""
-    flat = torch.from_numpy(np.fromiter(itertools.chain.from_iterable(lists), np.int64))
-    flat = (
-        flat.pin_memory().to(device, non_blocking=True)
-        if device.type == "cuda"
-        else flat.to(device)
-    )
+    flat = uploaded(itertools.chain.from_iterable(lists), device)
     return iter(flat.split_with_sizes([len(each) for each in lists]))
 
 

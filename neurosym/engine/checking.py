@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from neurosym.engine import values
+from neurosym.engine.devices import allow_backward
 from neurosym.engine.module import Call
 from neurosym.engine.network import Inputs, Network
 from neurosym.engine.trace import Trace
@@ -41,6 +42,7 @@ def check_module(network: Network, name: str, inputs: Inputs, programs: Sequence
         hint = suggestion(name, network.blueprint.modules)
         raise NeurosymError(f"the network has no module named {name!r}{hint}")
     network = copy.deepcopy(network).eval().requires_grad_()
+    allow_backward(network)
     module, seen = network.module(name), list[_Seen]()
     hook = module.register_forward_hook(
         lambda _, args, out: seen.append(_Seen(args[0], args[1:], out))

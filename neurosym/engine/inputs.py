@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import torch
 from torch import Tensor
+
+from neurosym.engine.devices import uploaded
 
 
 class SharedInputs(Mapping[str, Tensor]):
@@ -25,8 +26,7 @@ class SharedInputs(Mapping[str, Tensor]):
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._by_example:
             rows = self.by_image[name]
-            images = torch.tensor(self.images, device=rows.device)
-            self._by_example[name] = rows.index_select(0, images)
+            self._by_example[name] = rows.index_select(0, uploaded(self.images, rows.device))
         return self._by_example[name]
 
     def __contains__(self, name: object) -> bool:

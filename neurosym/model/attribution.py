@@ -48,14 +48,15 @@ def explain(
     for name in operations:
         if name not in used:
             raise NeurosymError(f"the routine has no step {name}{suggestion(name, used)}")
-    with torch.enable_grad():
-        steps = list(probe.step_maps(operations))
+    # cuDNN has no backward pass for a recurrent layer in eval mode.
+    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+        maps = (*probe.step_maps(operations), *map(probe.answer_map, methods))
     return Explanation(
         name=batch.examples[0].id,
         prediction=probe.prediction,
         probability=probe.probability,
         stimulus=probe.laid_out(probe.images),
-        maps=(*steps, *map(probe.answer_map, methods)),
+        maps=maps,
     )
 
 

@@ -10,8 +10,8 @@ from neurosym.support.errors import NeurosymError
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
     """The named device if it is there. By default CUDA, then MPS, then the CPU."""
-    counts = {
-        "cuda": torch.cuda.device_count(),
+    counts = {  # a GPU is counted even if its driver is too old for this torch
+        "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
         "cpu": 1,
     }

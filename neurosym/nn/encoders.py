@@ -171,15 +171,16 @@ class StoredGrid(FrozenBackbone):
         left, top, right, bottom = window
         if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
             raise NeurosymError(f"window must be a box within 0 and 1, found {window}")
-        self._stage, self._patch, self._window = stage, patch, window
+        self._stage, self._patch = stage, patch
         self._rows = slice(round(top * image_height), round(bottom * image_height))
         self._columns = slice(round(left * image_width), round(right * image_width))
         sizes = {"image_width": image_width, "image_height": image_height}
         super().__init__(backbone=backbone, weights=weights, **sizes)
+        self.window = nn.Buffer(torch.tensor(window), persistent=False)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         grid = self._grid(inputs["image"]) if "image" in inputs else inputs["features"]
-        return {"features": grid, "window": grid.new_tensor(self._window).expand(len(grid), 4)}
+        return {"features": grid, "window": self.window.expand(len(grid), 4)}
 
     def _grid(self, images: Tensor) -> Tensor:
         cells = super().forward({"image": images[:, self._rows, self._columns]})["features"]

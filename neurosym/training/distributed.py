@@ -12,6 +12,7 @@ import torch.distributed as dist
 from torch import nn
 
 from neurosym.model.devices import choose_device
+from neurosym.support.errors import NeurosymError
 
 T = TypeVar("T")
 
@@ -65,6 +66,10 @@ def distributed_context(device: str | torch.device | None) -> Iterator[Distribut
     if not is_distributed():
         yield DistributedContext(device=target)
         return
+    if target.type == "mps":  # gloo cannot share its tensors
+        if device is not None:
+            raise NeurosymError("several processes cannot train on mps; start one, or use the cpu")
+        target = torch.device("cpu")
     if target.type == "cuda":
         target = choose_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
         torch.cuda.set_device(target)

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from neurosym.data.examples import Example
 from neurosym.data.metrics import Tally
+from neurosym.engine.devices import allow_backward
 from neurosym.model.callback import Callback, RunState
 from neurosym.model.devices import cpu_threads
 from neurosym.model.task import Task
@@ -76,7 +77,7 @@ class Loop:
 
     def _train(self, request: Request) -> None:
         recipe, first = self._recipe, self._run.step
-        start_training(self._trainer.parts)
+        self._start_training()
         loading = self._batches.load(first, pinned=self._processes.device.type == "cuda")
         with closing(loading), progress_bar() as bar:
             task = bar.add_task("training", total=recipe.steps, completed=first)
@@ -104,7 +105,11 @@ class Loop:
                     logger.info(f"{progress}: {summary}, on validation {accuracy:.1%}")
                 if self._stopped():
                     return
-                start_training(self._trainer.parts)  # validation or a callback may have left it
+                self._start_training()  # validation or a callback may have left it
+
+    def _start_training(self) -> None:
+        start_training(self._trainer.parts)
+        allow_backward(self._state.model)
 
     def _stopped(self) -> bool:
         return any(self._processes.all_reduce(self._state.stopping))

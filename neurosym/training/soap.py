@@ -58,4 +58,7 @@ def _refined(basis: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
     """One power iteration, and the order into which it puts the old basis."""
     moved = covariance / (covariance.diagonal().mean() + 1e-30) @ basis + 1e-6 * basis
     order = (moved * basis).sum(0).argsort(descending=True)
-    return torch.linalg.qr(moved[:, order]).Q.contiguous(), order
+    ordered = (
+        moved[:, order].cpu() if moved.is_mps else moved[:, order]
+    )  # torch 2.11 has none there
+    return torch.linalg.qr(ordered).Q.contiguous().to(basis.device), order
