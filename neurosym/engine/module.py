@@ -96,16 +96,19 @@ class Call:
         plain: bool = False,
         tokens_read: int | None = None,
         stem: nn.Module | None = None,
+        images: Tensor | None = None,
     ) -> None:
-        self._rows, self._places, self._uses = rows
+        """``images`` has each example's row of the ``inputs``, if that is not its own index."""
+        self._rows, self._places = rows.table, rows.places
         self._programs = programs
-        self._inputs = inputs
+        self._inputs, self._images = inputs, images
         self.tracing: bool = tracing
         self.plain: bool = plain
         self.tokens_read: int | None = tokens_read
         self.stem: nn.Module | None = stem
         self.recorded: dict[str, Tensor] = {}
         self.penalties: list[Tensor] = []
+        self.read_text = False
 
     def __len__(self) -> int:
         return self._rows.shape[0]
@@ -150,12 +153,13 @@ class Call:
         return [step.operation for step in self._own_steps()]
 
     def _own_steps(self) -> list[Step]:
+        self.read_text = True
         return [self._programs[example].steps[step] for example, step in self._places]
 
     def only(self, row: int) -> "Call":
         """The same call for one of its rows."""
-        rows = Rows(self._rows, self._places, self._uses).only([row])
-        options = self.tracing, self.plain, self.tokens_read, self.stem
+        rows = Rows(self._rows, self._places).only([row])
+        options = self.tracing, self.plain, self.tokens_read, self.stem, self._images
         return Call(rows, self._programs, self._inputs, *options)
 
     def has_input(self, name: str) -> bool:
@@ -169,9 +173,12 @@ class Call:
         if name not in self._inputs:
             hint = suggestion(name, self._inputs)
             raise NeurosymError(f"a module needs the input {name!r}, which was not given{hint}")
+        rows = (
+            self.examples if self._images is None else self._images.index_select(0, self.examples)
+        )
         if item is not None:
-            return self._inputs[name][self.examples.view(-1, *[1] * (item.ndim - 1)), item]
-        return self._inputs[name].index_select(0, self.examples)
+            return self._inputs[name][rows.view(-1, *[1] * (item.ndim - 1)), item]
+        return self._inputs[name].index_select(0, rows)
 
     def record(self, name: str, value: Tensor) -> None:
         """Put a batch-first tensor, such as ``"attention"``, into each row's trace."""
@@ -180,7 +187,4 @@ class Call:
 
     def penalize(self, loss: Tensor) -> None:
         """Add a loss of the module's own, summed over the rows. Every supervision counts it."""
-        if self._uses is not None:  # a row that stands for several steps counts for each
-            by_row = loss.shape[:1] == self._uses.shape
-            loss = loss.movedim(0, -1) * self._uses if by_row else loss * self._uses.float().mean()
-        self.penalties.append(loss.sum())
+        self.penalties.append(loss)

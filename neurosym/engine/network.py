@@ -6,11 +6,14 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, overload
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from neurosym.engine.batched import run_batched
 from neurosym.engine.blueprint import Blueprint, Part
+from neurosym.engine.compiling import Compiler
+from neurosym.engine.devices import uploaded
 from neurosym.engine.inputs import SharedInputs
 from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
 from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
@@ -78,7 +81,7 @@ def _noting_penalties(outcomes: Iterator[Outcome], own: list[Tensor]) -> Iterato
     """Passes them on. Their penalties go into ``own``, unless they are being collected."""
     collector = _collected.get()
     for outcome in outcomes:
-        (own if collector is None else collector).extend(outcome.call.penalties)
+        (own if collector is None else collector).extend(outcome.penalties())
         yield outcome
 
 
@@ -89,6 +92,8 @@ class Network(nn.Module):
         language: The language whose programs it runs.
         recompute: Set it to save memory, by running each call again in the backward pass.
     """
+
+    _compiler: Compiler | None = None
 
     def __init__(
         self,
@@ -215,6 +220,14 @@ class Network(nn.Module):
         outcomes = _noting_penalties(outcomes, own=[])
         return assemble_traces(programs, (each for each in outcomes if each.target.role != "stem"))
 
+    def compile(self, **options: object) -> None:
+        """From now on, run each module's body under `torch.compile`, which takes the ``options``.
+
+        Sizes are dynamic. A trace, the reference run, and a module that reads `Call.words` or
+        `Call.operation_names` stay eager.
+        """
+        self._compiler = Compiler(options)
+
     def module(self, name: str) -> nn.Module:
         """The module that has this name in the library."""
         return self.library[_key(name)]
@@ -240,6 +253,8 @@ class Network(nn.Module):
         first = next(iter(named.values()))
         recompute = self.recompute and torch.is_grad_enabled()
         runner = Runner(self._callee, programs, named, tracing, plain, recompute, self.stem)
+        if not (tracing or plain):
+            runner = runner._replace(compiler=self._compiler)
         if self.stem is not None:
             yield (outcome := runner.run(Target("stem", "stem"), _stem_rows(first, images), ()))
             made = outcome.output
@@ -252,7 +267,7 @@ class Network(nn.Module):
                 examples.setdefault(program, []).append(index)
             plans = [plan(program, own, None) for program, own in examples.items()]
         else:
-            runner = runner._replace(inputs=SharedInputs(named, images))
+            runner = runner._replace(images=uploaded(images, first.device))
             plans = [plan(each, [index], images[index]) for index, each in enumerate(programs)]
         yield from executor(plans, runner, first.device)
 
@@ -290,7 +305,7 @@ def _stem_rows(an_input: Tensor, images: Sequence[int] | None) -> Rows:
     table = torch.arange(len(an_input), device=an_input.device)[:, None]
     if images is None:
         return Rows(table, places=())
-    return Rows(table, (), torch.tensor(images).bincount(minlength=len(table)).to(table.device))
+    return Rows(table, (), uploaded(np.bincount(images, minlength=len(table)), table.device))
 
 
 def _fields(value: object) -> list[Tensor]:

@@ -1,11 +1,13 @@
 """Calling a module, and checking what it gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from neurosym.engine.compiling import Compiler
 from neurosym.engine.module import Call, Rows
 from neurosym.engine.plan import Target
 from neurosym.engine.values import Value, leaves
@@ -17,6 +19,17 @@ class Outcome(NamedTuple):
     target: Target
     call: Call
     output: Value
+    uses: Tensor | None = None
+
+    def penalties(self) -> Iterator[Tensor]:
+        """A row that stands for several equal steps counts for each."""
+        for loss in self.call.penalties:
+            if self.uses is None:
+                yield loss.sum()
+            elif loss.shape[:1] == self.uses.shape:
+                yield (loss.movedim(0, -1) * self.uses).sum()
+            else:
+                yield loss.sum() * self.uses.float().mean()
 
 
 class Runner(NamedTuple):
@@ -29,11 +42,15 @@ class Runner(NamedTuple):
     plain: bool
     recompute: bool
     stem: nn.Module | None
+    images: Tensor | None = None
+    compiler: Compiler | None = None
 
     def run(self, target: Target, rows: Rows, inputs: Sequence[Value]) -> Outcome:
-        options = self.tracing, self.plain, target.tokens_read, self.stem
+        options = self.tracing, self.plain, target.tokens_read, self.stem, self.images
         call = Call(rows, self.programs, self.inputs, *options)
-        module = self.module(target)
+        module: Callable[..., Value] = self.module(target)
+        if self.compiler is not None:
+            module = partial(self.compiler, self.module(target))
         try:
             if self.recompute:
                 output = checkpoint(
@@ -53,10 +70,9 @@ class Runner(NamedTuple):
                     f"but it returned {found}",
                     at=f"module {target.name}",
                 )
-        return Outcome(target, call, output)
+        return Outcome(target, call, output, rows.uses)
 
 
-def _given_call(module: nn.Module, call: Call, rows: Tensor, *inputs: Value) -> Value:
+def _given_call(module: Callable[..., Value], call: Call, rows: Tensor, *inputs: Value) -> Value:
     """``rows`` tells `checkpoint` whose random state to keep, even for a step with no inputs."""
-    output: Value = module(call, *inputs)
-    return output
+    return module(call, *inputs)
