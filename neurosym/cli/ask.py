@@ -2,7 +2,7 @@ import logging
 from pathlib import Path
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Executor, Parser, Plugins
+from neurosym.cli.flags import Device, Executor, Parser, Plugins, Precision
 from neurosym.cli.inputs import load_with_parser
 from neurosym.cli.output import print_answer
 from neurosym.cli.saving import require_replaceable
@@ -21,6 +21,7 @@ def ask(
     report: Path | None = None,
     executor: Executor = "neural",
     parser: Parser = None,
+    precision: Precision = "float32",
     device: Device = None,
     plugin: Plugins = (),
 ) -> int:
@@ -36,6 +37,7 @@ def ask(
     if report:
         require_replaceable(report, image, scene)
     loaded = load_with_parser(model, parser, device, ns.Registries(plugin))
+    loaded.precision = precision
     answer = loaded.ask(image, text, scene=scene, executor=executor)
     if report:
         answer.save_report(report)

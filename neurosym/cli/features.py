@@ -4,7 +4,7 @@ from typing import Annotated
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Plugins, Settings
+from neurosym.cli.flags import Device, Plugins, Precision, Settings
 from neurosym.data.features.arrays import ArrayOptions
 from neurosym.data.features.building import build_store
 from neurosym.data.features.detection import open_feature_files
@@ -25,6 +25,7 @@ def features(
     settings: Settings = {},  # noqa: B006 - never changed
     batch_size: int = 16,
     seed: int = 0,
+    precision: Precision = "auto",
     device: Device = None,
     plugin: Plugins = (),
 ) -> int:
@@ -59,6 +60,7 @@ def features(
             registries=ns.Registries(plugin),
             seed=seed,
             device=device,
+            precision=precision,
             batch_size=batch_size,
         )
     elif encoder or settings:

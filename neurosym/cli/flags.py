@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 import tyro
 
+from neurosym.model import config
 from neurosym.support.conversion import Setting
 
 Plugins: TypeAlias = Annotated[
@@ -15,6 +16,14 @@ Plugins: TypeAlias = Annotated[
 ]
 Device: TypeAlias = Annotated[
     str | None, tyro.conf.arg(metavar="NAME", help="By default cuda, then mps, then cpu.")
+]
+Precision: TypeAlias = Annotated[
+    config.Precision,
+    tyro.conf.arg(help="auto is bfloat16 where the device has it and the model is wide enough."),
+]
+Compile: TypeAlias = Annotated[
+    bool,
+    tyro.conf.arg(help="Run the modules under torch.compile. It takes minutes, and is for GPUs."),
 ]
 Executor: TypeAlias = Annotated[
     str,

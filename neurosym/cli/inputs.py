@@ -8,7 +8,7 @@ import attrs
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Device, Executor, Parser, Plugins
+from neurosym.cli.flags import Compile, Device, Executor, Parser, Plugins, Precision
 from neurosym.data.domain import Domain
 from neurosym.data.examples import Example, Invalid, Prediction, Sources
 from neurosym.support.errors import NeurosymError
@@ -39,6 +39,8 @@ class DataFlags:
     executor: Executor = "neural"
     parser: Parser = None
     batch_size: int = 64
+    precision: Precision = "float32"
+    compile: Compile = False
     device: Device = None
     plugin: Plugins = ()
 
@@ -55,7 +57,13 @@ class DataFlags:
 
     def load(self, model: Path) -> "ns.Model":
         registries = ns.Registries(self.plugin)
-        return load_with_parser(model, self.parser, self.device, registries, needed=self.from_text)
+        loaded = load_with_parser(
+            model, self.parser, self.device, registries, needed=self.from_text
+        )
+        loaded.precision = self.precision
+        if self.compile:
+            loaded.network.compile()
+        return loaded
 
     def read(self, model: "ns.Model", sources: Sources) -> Iterator[Example | Invalid]:
         files = {name: getattr(sources, name) for name in ("scenes", "images", "features")}

@@ -8,7 +8,7 @@ import attrs
 import tyro
 
 import neurosym as ns
-from neurosym.cli.flags import Callbacks, Device, Plugins, Settings, call_with_flags
+from neurosym.cli.flags import Callbacks, Compile, Device, Plugins, Settings, call_with_flags
 from neurosym.cli.logs import advising_on_interruption
 from neurosym.model.config import TrainConfig
 from neurosym.model.registries import Registries, make_callbacks
@@ -40,6 +40,7 @@ def run(arguments: Sequence[str]) -> int:
         resume: bool = False,
         callback: Callbacks = (),
         callback_settings: Settings = {},  # noqa: B006 - never changed
+        compile: Compile = False,
         device: Device = None,
         plugin: Plugins = (),
         config: Annotated[TrainConfig, tyro.conf.arg(name="")] = base,
@@ -66,6 +67,7 @@ def run(arguments: Sequence[str]) -> int:
                 device=device,
                 registries=registries,
                 callbacks=callbacks,
+                compile=compile,
             )
         if os.environ.get("RANK", "0") == "0":
             print(out)

@@ -16,7 +16,7 @@ from neurosym.data.images import list_images
 from neurosym.data.metrics import Scores
 from neurosym.engine.blueprint import Part
 from neurosym.experiments.cache_keys import CacheKeys, digest
-from neurosym.extraction.image_features import EncodedImages
+from neurosym.extraction.image_features import EncodedImages, Encoding
 from neurosym.model.building import make_part
 from neurosym.model.config import TrainConfig
 from neurosym.model.devices import choose_device
@@ -149,8 +149,8 @@ class RunCache:
             return None
         store = self.folder / "features" / self._keys.of_store(images, part)
         with locked(store, lock=self.folder / LOCKS / store.name):
-            device = choose_device(self.device)
-            build_store(EncodedImages(images, list_images(images), encoder, part, device, 1), store)
+            encoding = Encoding(encoder, part, choose_device(self.device), "auto", batch_size=1)
+            build_store(EncodedImages(images, list_images(images), encoding), store)
         return store
 
     def _load(self, run: Path) -> Model:

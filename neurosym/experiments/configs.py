@@ -42,7 +42,7 @@ def load_config(
 
 
 def _merged(path: Path, table: dict[str, object], parent: TrainConfig | None) -> TrainConfig:
-    config = (parent or TrainConfig()).updated(table)
+    config = (parent or TrainConfig(precision="auto")).updated(table)
     anchored = {
         key: path.parent / value
         for key, value in attrs.asdict(config).items()

@@ -4,6 +4,7 @@ import functools
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +15,9 @@ from neurosym.data.images import ImageSource, list_images, load_image
 from neurosym.data.modality import encoder_facts
 from neurosym.engine.blueprint import Part
 from neurosym.extraction.backbones import open_backbone
+from neurosym.model.config import Precision
 from neurosym.model.devices import choose_device
+from neurosym.model.precision import encoded
 from neurosym.model.registries import Registries
 from neurosym.nn.encoders import Encoder, FrozenBackbone
 from neurosym.nn.pretrained import weights_digest
@@ -22,6 +25,16 @@ from neurosym.support.conversion import Setting, fold
 from neurosym.support.errors import NeurosymError
 
 _KNOWN_OUTPUTS = {"features", "mask", "boxes", "regions", "window"}  # places are not stored
+
+
+class Encoding(NamedTuple):
+    """An encoder with its spec, and how to run it."""
+
+    encoder: Encoder
+    part: Part
+    device: torch.device
+    precision: Precision
+    batch_size: int
 
 
 def encoded_folder(
@@ -33,6 +46,7 @@ def encoded_folder(
     registries: Registries,
     seed: int,
     device: str | None,
+    precision: Precision,
     batch_size: int,
 ) -> "EncodedImages":
     """``seed`` decides any weights that are not pretrained, so that a second run has the same."""
@@ -40,21 +54,13 @@ def encoded_folder(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         opened = open_backbone(backbone, encoder, settings, registries)
-        return EncodedImages(folder, files, *opened, target, batch_size)
+        return EncodedImages(folder, files, Encoding(*opened, target, precision, batch_size))
 
 
 class EncodedImages(FolderSource):
-    def __init__(
-        self,
-        folder: Path,
-        files: Sequence[Path],
-        encoder: Encoder,
-        part: Part,
-        device: torch.device,
-        batch_size: int,
-    ) -> None:
+    def __init__(self, folder: Path, files: Sequence[Path], encoding: Encoding) -> None:
         super().__init__(folder, {}, files, [file.name for file in files])
-        self._encoding = _Encoding(files, encoder, part, device, batch_size)
+        self._encoding = _Encoded(files, encoding)
         self.facts = self._encoding.facts
 
     def entries(self, start: int) -> Iterator[Entry]:
@@ -65,10 +71,8 @@ class EncodedImages(FolderSource):
 class EncodedDrawings(Source):
     """Generated images, which are told apart by their ``repr``, and stored without ids."""
 
-    def __init__(
-        self, images: Sequence[ImageSource], encoder: Encoder, part: Part, device: torch.device
-    ) -> None:
-        self._encoding = _Encoding(images, encoder, part, device, batch_size=8)
+    def __init__(self, images: Sequence[ImageSource], encoding: Encoding) -> None:
+        self._encoding = _Encoded(images, encoding)
         self._digest = hashlib.sha256(repr(list(images)).encode()).hexdigest()
         super().__init__(Path("generated images"), self._encoding.facts, [], len(images))
 
@@ -80,22 +84,17 @@ class EncodedDrawings(Source):
         return self._digest
 
 
-class _Encoding:
-    def __init__(
-        self,
-        images: Sequence[ImageSource],
-        encoder: Encoder,
-        part: Part,
-        device: torch.device,
-        batch_size: int,
-    ) -> None:
+class _Encoded:
+    def __init__(self, images: Sequence[ImageSource], encoding: Encoding) -> None:
+        encoder, part, device, self._precision, batch_size = encoding
         if encoder.image_size is None or encoder.told_centres:
             raise NeurosymError(f"the encoder {part.kind} does not read images, or not those alone")
         self._images, self._encoder, self._size = images, encoder.eval(), encoder.image_size
         self._device, self._batch_size = device, batch_size
         self._batch = functools.lru_cache(1)(self._encoded)  # the first is asked for twice
         # Gives lazy layers their weights, on the CPU so that every device gets the same.
-        _encode(encoder, np.zeros((1, *self._size[::-1], 3), np.uint8), torch.device("cpu"))
+        blank = np.zeros((1, *self._size[::-1], 3), np.uint8)
+        _encode(encoder, blank, torch.device("cpu"), self._precision)
         self.facts = _facts(encoder, part, self._size)
         encoder.to(device)
 
@@ -107,15 +106,15 @@ class _Encoding:
     def _encoded(self, first: int) -> list[NDArray[np.floating]]:
         batch = self._images[first : first + self._batch_size]
         images = np.stack([load_image(each, self._size) for each in batch])
-        return _encode(self._encoder, images, self._device)
+        return _encode(self._encoder, images, self._device, self._precision)
 
 
 @torch.no_grad()
 def _encode(
-    encoder: Encoder, images: NDArray[np.uint8], device: torch.device
+    encoder: Encoder, images: NDArray[np.uint8], device: torch.device, precision: Precision
 ) -> list[NDArray[np.floating]]:
     try:
-        outputs = encoder({"image": torch.from_numpy(images).to(device)})
+        outputs = encoded(encoder, precision, {"image": torch.from_numpy(images).to(device)})
     except torch.OutOfMemoryError:
         raise NeurosymError(f"{device} is out of memory; lower --batch-size") from None
     except (RuntimeError, AssertionError) as error:  # such as an image size that it cannot take

@@ -23,7 +23,7 @@ class NetworkExecutor(Executor):
 
     def run(self, batch: EncodedBatch, *, steps: bool) -> list[Execution]:
         inputs = batch.inputs
-        with located(batch.examples[0].place):
+        with located(batch.examples[0].place), batch.autocast():
             if not steps:
                 return _answers(batch)
             traces = batch.network.trace(inputs, batch.programs, replace=self.replaced)

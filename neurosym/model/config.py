@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import attrs
 
 from neurosym.data.text import Text
 from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting, convert, fold
+
+Precision: TypeAlias = Literal["auto", "float32", "bfloat16", "float16"]
 
 _TABLE_OWNERS = {
     "settings": None,
@@ -46,7 +48,8 @@ class Recipe:
         validate_every: Steps between validations. Each one saves a checkpoint.
         log_every: Steps between lines of training metrics.
         save_minutes: The longest time between checkpoints.
-        precision: With bfloat16 or float16, the forward pass runs under autocast.
+        precision: With bfloat16 or float16, the forward pass runs under autocast. Presets and
+            config files have auto: bfloat16 if the device has it and the model is wide enough.
         accumulate: Passes over parts of the batch that make up a step. More need less memory.
         recompute: Save memory by running each module call again in the backward pass.
         workers: Processes that prepare batches; with 0, the training process does.
@@ -68,7 +71,7 @@ class Recipe:
     validate_every: int = attrs.field(default=500, validator=within(1))
     log_every: int = attrs.field(default=50, validator=within(1))
     save_minutes: float = attrs.field(default=5.0, validator=within(0))
-    precision: Literal["float32", "bfloat16", "float16"] = "float32"
+    precision: Precision = "float32"
     accumulate: int = attrs.field(default=1, validator=within(1))
     recompute: bool = False
     workers: int = attrs.field(default=0, validator=within(0))

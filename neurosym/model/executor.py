@@ -15,6 +15,8 @@ from neurosym.data.examples import Example
 from neurosym.engine.network import Network
 from neurosym.engine.trace import Trace
 from neurosym.language.program import Program
+from neurosym.model.config import Precision
+from neurosym.model.precision import autocast, encoded, resolved
 from neurosym.model.preprocessing import Preprocessor
 from neurosym.model.readout import Decoded
 from neurosym.nn.encoders import Encoder
@@ -38,11 +40,13 @@ class EncodedBatch:
         encoder: Encoder,
         network: Network,
         device: torch.device,
+        precision: Precision = "float32",
     ) -> None:
         self.examples: Sequence[Example] = [attrs.evolve(each, answer=None) for each in examples]
         self.network: Network = network
         self.domain: Domain = preprocessor.domain
         self.preprocessor, self._encoder, self._device = preprocessor, encoder, device
+        self._precision = precision
         with located(examples[0].place):
             self.programs: Sequence[Program] = list(map(preprocessor.program_of, examples))
 
@@ -52,7 +56,12 @@ class EncodedBatch:
         """The network's inputs, with a row for each example."""
         rows = list(map(self.preprocessor, self.examples))
         subjects = [each.subject for each in self.examples]
-        return collate(rows, subjects).to(self._device).encoded(self._encoder)
+        batch = collate(rows, subjects).to(self._device)
+        return batch.encoded(functools.partial(encoded, self._encoder, self._precision))
+
+    def autocast(self) -> torch.autocast:
+        """Within it, the network computes in the model's precision."""
+        return autocast(self._device, resolved(self._precision, [self.network], self._device))
 
     @property
     def detected(self) -> bool:

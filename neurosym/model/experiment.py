@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
 from neurosym.data.examples import Sources
-from neurosym.model.config import TrainConfig
+from neurosym.model.config import Precision, TrainConfig
 from neurosym.support.bounds import within
 from neurosym.support.conversion import Setting
 
@@ -122,7 +122,7 @@ class TableFlags:
     executor: str | None = None
     row_names: tuple[str, ...] = ()
     workers: int | None = attrs.field(default=None, validator=within(0))
-    precision: Literal["float32", "bfloat16", "float16"] | None = None
+    precision: Precision | None = None
 
 
 @attrs.frozen(kw_only=True)

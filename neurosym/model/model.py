@@ -28,6 +28,7 @@ from neurosym.model.asking import image_example, image_warnings, with_question
 from neurosym.model.calibration import Calibration, joined
 from neurosym.model.card import model_card
 from neurosym.model.checkpoint import write_checkpoint
+from neurosym.model.config import Precision
 from neurosym.model.executor import EncodedBatch, Executor
 from neurosym.model.inspection import Inspection, token_layout
 from neurosym.model.parsing import parse_examples
@@ -55,7 +56,11 @@ class Model(nn.Module):
         routine: The program of examples that bring none, as MAREO's do.
         training_images: The ids of the images in the files that it, or a model that it started
             from, was trained on.
+        precision: That in which it answers. With "auto", its encoder and its network each use
+            bfloat16 if the device has it and they are wide enough to gain.
     """
+
+    precision: Precision = "float32"
 
     def __init__(
         self,
@@ -272,8 +277,9 @@ class Model(nn.Module):
     def encode(self, examples: Sequence[Example]) -> EncodedBatch:
         """The examples as an `Executor` takes them. Each needs its program."""
         self._stop_training()
-        examples = [self._seen.with_features(each, self.encoder, self.device) for each in examples]
-        return EncodedBatch(examples, self.preprocessor, self.encoder, self.network, self.device)
+        encoder, device, precision = self.encoder, self.device, self.precision
+        examples = [self._seen.with_features(each, encoder, device, precision) for each in examples]
+        return EncodedBatch(examples, self.preprocessor, encoder, self.network, device, precision)
 
     @torch.no_grad()
     def run(

@@ -10,6 +10,8 @@ import torch
 
 from neurosym.data.examples import Arrays, Example
 from neurosym.data.images import ImageSource, identity, load_image
+from neurosym.model.config import Precision
+from neurosym.model.precision import encoded
 from neurosym.nn.encoders import Encoder
 
 _MOST_BYTES = 200 * 10**6
@@ -20,19 +22,26 @@ class SeenImages:
     def __init__(self) -> None:
         self._outputs = cachetools.LRUCache[Hashable, Arrays](_MOST_BYTES, getsizeof=_bytes)
 
-    def with_features(self, example: Example, encoder: Encoder, device: torch.device) -> Example:
+    def with_features(
+        self, example: Example, encoder: Encoder, device: torch.device, precision: Precision
+    ) -> Example:
         if not encoder.frozen or example.features or example.image is None:
             return example
-        return attrs.evolve(example, features=partial(self._output, example.image, encoder, device))
+        output = partial(self._output, example.image, precision, encoder, device)
+        return attrs.evolve(example, features=output)
 
     @cachetools.cachedmethod(
-        lambda self: self._outputs, key=lambda _, image, *__: identity(image), lock=lambda _: _lock
+        lambda self: self._outputs,
+        key=lambda _, image, precision, *__: (identity(image), precision),
+        lock=lambda _: _lock,
     )
     @torch.no_grad()
-    def _output(self, image: ImageSource, encoder: Encoder, device: torch.device) -> Arrays:
+    def _output(
+        self, image: ImageSource, precision: Precision, encoder: Encoder, device: torch.device
+    ) -> Arrays:
         pixels = torch.tensor(load_image(image, encoder.image_size or (1, 1)), device=device)
-        encoded = encoder({"image": pixels[None]})
-        return {name: each[0].cpu().numpy() for name, each in encoded.items()}
+        outputs = encoded(encoder, precision, {"image": pixels[None]})
+        return {name: each[0].cpu().numpy() for name, each in outputs.items()}
 
 
 def _bytes(output: Arrays) -> int:

@@ -9,13 +9,14 @@ import attrs
 
 from neurosym.data.examples import Example, Invalid
 from neurosym.data.features.building import build_store
-from neurosym.data.features.manifest import Precision
+from neurosym.data.features.manifest import StoredType
 from neurosym.data.features.source import Source
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.images import ImageSource
 from neurosym.data.streams import Stream
 from neurosym.engine.blueprint import Part
-from neurosym.extraction.image_features import EncodedDrawings, EncodedImages
+from neurosym.extraction.image_features import EncodedDrawings, EncodedImages, Encoding
+from neurosym.model.config import Precision
 from neurosym.nn.encoders import Encoder
 from neurosym.training.data import Files
 from neurosym.training.distributed import DistributedContext
@@ -29,6 +30,7 @@ class Storing:
 
     path: Path
     processes: DistributedContext
+    precision: Precision
 
     def files(self, files: Files, encoder: Encoder, part: Part) -> Files:
         def image_of(record: Example | Invalid) -> Path | None:
@@ -38,8 +40,9 @@ class Storing:
         records = [*files.train, *(files.validation or ())]
         if not (images := sorted(set(filter(None, map(image_of, records))))):
             return files
-        device, rows = self.processes.device, {image: row for row, image in enumerate(images)}
-        source = partial(EncodedImages, images[0].parent, images, encoder, part, device, 1)
+        rows = {image: row for row, image in enumerate(images)}
+        encoding = Encoding(encoder, part, self.processes.device, self.precision, batch_size=1)
+        source = partial(EncodedImages, images[0].parent, images, encoding)
         store = self._built(source, encoder, "float32")
 
         def joined(records: Sequence[Example | Invalid]) -> list[Example | Invalid]:
@@ -57,12 +60,13 @@ class Storing:
         self, stream: Stream, images: Sequence[ImageSource], encoder: Encoder, part: Part
     ) -> Stream:
         """One of generated examples, each of which shows one of these ``images``."""
-        source = partial(EncodedDrawings, images, encoder, part, self.processes.device)
+        encoding = Encoding(encoder, part, self.processes.device, self.precision, batch_size=8)
+        source = partial(EncodedDrawings, images, encoding)
         rows: dict[ImageSource | None, int] = {image: row for row, image in enumerate(images)}
         return partial(_with_features, stream, self._built(source, encoder, "float16"), rows)
 
     def _built(
-        self, source: Callable[[], Source], encoder: Encoder, dtype: Precision
+        self, source: Callable[[], Source], encoder: Encoder, dtype: StoredType
     ) -> FeatureStore:
         if self.processes.is_main:
             encoder.fetch_weights()

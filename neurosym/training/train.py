@@ -11,9 +11,10 @@ import torch
 
 from neurosym.model.building import make_part
 from neurosym.model.callback import Callback, RunState
-from neurosym.model.config import TrainConfig
+from neurosym.model.config import Precision, TrainConfig
 from neurosym.model.loading import load
 from neurosym.model.model import Model
+from neurosym.model.precision import resolved
 from neurosym.model.registries import Registries
 from neurosym.model.spec import ModelSpec
 from neurosym.support.conversion import convert, plain
@@ -45,6 +46,7 @@ def train(
     device: str | torch.device | None = None,
     registries: Registries | None = None,
     callbacks: Sequence[Callback] = (),
+    compile: bool = False,
 ) -> Model:
     """Train a model, and return its best checkpoint.
 
@@ -58,13 +60,14 @@ def train(
         device: By default CUDA, then MPS, then the CPU.
         registries: Where the config's names are looked up.
         callbacks: Told of each log line, save and validation. Any of them can stop the run.
+        compile: Train with `Network.compile`.
     """
     registries = registries or Registries()
     with distributed_context(device) as processes, keeping_pipes(), ExitStack() as stack:
         if processes.is_main:
             stack.enter_context(locked(Path(out), refusal=IN_USE))
         run = _open_run(Path(out), config, resume, processes)
-        _prepare_loop(config, run, processes, registries, callbacks).fit()
+        _prepare_loop(config, run, processes, registries, callbacks, compile).fit()
         processes.barrier()
     return load(run.folder, device=processes.device, registries=registries)
 
@@ -75,15 +78,15 @@ def _prepare_loop(
     processes: DistributedContext,
     registries: Registries,
     callbacks: Sequence[Callback],
+    compile: bool,
 ) -> Loop:
     stored = run.last_checkpoint().manifest if run.pointers.last else {}
     start, setup = _starting_point(config, run, stored)
     initial = load(start, device="cpu", registries=registries) if start else None
     torch.manual_seed(config.seed)
     task, _ = make_part(registries.tasks, config.supervision, config.supervision_settings)
-    model, data = set_up(
-        setup, task, initial, registries, Storing(config.features or run.folder / STORE, processes)
-    )
+    storing = Storing(config.features or run.folder / STORE, processes, config.precision)
+    model, data = set_up(setup, task, initial, registries, storing)
     preprocess = task.preprocessor(model)
     batches = Batches(data.stream, preprocess, config, processes.rank, processes.world_size)
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
@@ -102,14 +105,18 @@ def _prepare_loop(
         if name not in task.trains:
             part.requires_grad_(False).eval()
     model.to(processes.device).network.recompute = config.recompute
+    if compile:
+        model.network.compile()
     objective = Objective(task, model)
+    config = attrs.evolve(config, precision=_precision(config, stored, objective, processes.device))
     frozen = Frozen(objective.parts, config.freeze, inheritance)
 
     trainable = sum(each.numel() for each in objective.parts.parameters() if each.requires_grad)
     settings = ", ".join(f"{name}={value}" for name, value in model.spec.domain.settings.items())
     logger.info(f"domain {model.spec.domain.kind}: {settings}".removesuffix(": "))
+    half = "" if config.precision == "float32" else f", in {config.precision}"
     others = f", in {processes.world_size} processes" if processes.world_size > 1 else ""
-    logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{others}")
+    logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{half}{others}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
     description["files"] = data.files
     description["inheritance"] = plain(inheritance if INHERITED in config.freeze else Inheritance())
@@ -125,6 +132,16 @@ def _prepare_loop(
     return Loop(
         state, callbacks, task, description, trainer, batches, data.validation, run, processes
     )
+
+
+def _precision(
+    config: TrainConfig, stored: Mapping[str, object], objective: Objective, device: torch.device
+) -> Precision:
+    """``auto`` is settled when a run starts, so that it can go on alike on any machine."""
+    if stored:
+        return convert(stored.get("config"), TrainConfig).precision
+    running = [each for each in objective.parts.values() if not getattr(each, "frozen", False)]
+    return resolved(config.precision, running, device)
 
 
 def _starting_point(
@@ -153,8 +170,10 @@ def _open_run(
         with located(folder):
             stored = convert(run.last_checkpoint().manifest.get("config"), TrainConfig)
         before, now = attrs.asdict(stored), attrs.asdict(config.updated({}))
+        if config.precision == "auto":
+            del now["precision"]
         for field in sorted(now.keys() - _FREE_ON_RESUME):
-            if _resolved(before[field]) != _resolved(now[field]):
+            if _absolute(before[field]) != _absolute(now[field]):
                 raise NeurosymError(
                     f"it was started with {field} = {before[field]}, not {now[field]}; "
                     "to train on with other settings, use --init-from",
@@ -163,7 +182,7 @@ def _open_run(
     return run
 
 
-def _resolved(value: object) -> object:
+def _absolute(value: object) -> object:
     return value.resolve() if isinstance(value, Path) else value
 
 

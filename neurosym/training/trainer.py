@@ -13,6 +13,7 @@ from neurosym.data.batching import Batch
 from neurosym.engine.network import collected_penalties
 from neurosym.model.config import Recipe
 from neurosym.model.model import Model
+from neurosym.model.precision import autocast
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
 from neurosym.support.errors import NeurosymError, brief
@@ -75,8 +76,3 @@ class Trainer:
             totals.append(part * torch.stack(output).detach())
         self.optimizer.step(step)
         return torch.stack(totals).sum(0)
-
-
-def autocast(device: torch.device, precision: str) -> torch.autocast:
-    half = torch.float16 if precision == "float16" else torch.bfloat16
-    return torch.autocast(device.type, half, enabled=precision != "float32")

@@ -7,9 +7,10 @@ import pytest
 import torch
 
 import neurosym as ns
+from neurosym.model.precision import autocast
 from neurosym.training.batches import Batches
 from neurosym.training.setup import set_up
-from neurosym.training.trainer import Objective, autocast
+from neurosym.training.trainer import Objective
 
 NEEDS_TIMM = {"clevr-paper", "resnet50-svrt", "attn-resnet50-svrt", "clevr-grid"}
 NEEDS_DOWNLOADS = {"gqa-photos", "gqa-photos-tmn", "gqa-parser"}  # tests/photos has stand-ins

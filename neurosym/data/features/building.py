@@ -9,7 +9,7 @@ from rich.filesize import decimal
 from neurosym.data.features.manifest import (
     MANIFEST,
     Manifest,
-    Precision,
+    StoredType,
     provenance_line,
     read_manifest,
 )
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def build_store(
-    source: Source, out: Path, *, dtype: Precision = "float32", regions: int | None = None
+    source: Source, out: Path, *, dtype: StoredType = "float32", regions: int | None = None
 ) -> None:
     """Make the store ``out``, keeping the first ``regions`` of each image."""
     with locked(out, refusal="another process is writing this store"):

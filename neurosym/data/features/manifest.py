@@ -19,7 +19,7 @@ MANIFEST = "store.json"
 DATA = "features.bin"
 INDEX = "index.jsonl"
 
-Precision: TypeAlias = Literal["float32", "float16"]
+StoredType: TypeAlias = Literal["float32", "float16"]
 
 
 @attrs.frozen(kw_only=True)
@@ -40,7 +40,7 @@ class Manifest:
     format_version: int = FORMAT_VERSION
     finished: bool
     provenance: str
-    dtype: Precision
+    dtype: StoredType
     features: int = attrs.field(validator=within(1))
     grid: tuple[int, ...]
     regions: int | None

@@ -62,6 +62,7 @@ def art_task(task: str) -> TrainConfig:
         validate_every=5000,  # validation has only the training glyphs, so it cannot pick a best
         validation_size=200,
         threads=1,
+        precision="auto",
     )
 
 

@@ -20,6 +20,7 @@ def clevr_objects(task: str = "") -> TrainConfig:
         validate_every=1000,
         workers=1,
         threads=1,
+        precision="auto",
     )
 
 
@@ -39,6 +40,7 @@ def clevr_answers(task: str = "") -> TrainConfig:
         validate_every=1400,
         validation_size=1000,
         threads=1,
+        precision="auto",
     )
 
 
@@ -64,6 +66,7 @@ def clevr_detector(task: str = "") -> TrainConfig:
         validation_size=300,
         workers=1,
         threads=1,
+        precision="auto",
     )
 
 
@@ -94,6 +97,7 @@ def clevr_parser(task: str = "") -> TrainConfig:
         weight_decay=0.05,
         validation_fraction=0.05,
         validate_every=500,
+        precision="auto",
     )
 
 
@@ -176,6 +180,7 @@ def clevr_concepts(task: str = "") -> TrainConfig:
         validate_every=2400,
         workers=1,
         threads=1,
+        precision="auto",
     )
 
 
@@ -219,4 +224,5 @@ def clevr_paper(task: str = "") -> TrainConfig:
         clip=0.0,
         validate_every=5000,
         validation_size=10_000,
+        precision="auto",
     )

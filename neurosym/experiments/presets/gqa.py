@@ -23,6 +23,7 @@ def gqa_graphs(task: str = "") -> TrainConfig:
         validate_every=1000,
         workers=1,
         threads=1,
+        precision="auto",
     )
 
 
@@ -41,6 +42,7 @@ def gqa_photos(task: str = "") -> TrainConfig:
         beta2=0.98,
         weight_decay=5.0,  # 209 photographs are soon learned by heart
         validate_every=800,
+        precision="auto",
     )
 
 
@@ -76,6 +78,7 @@ def gqa_photos_tmn(task: str = "") -> TrainConfig:
         beta2=0.98,
         weight_decay=0.3,
         validate_every=700,
+        precision="auto",
     )
 
 
@@ -94,6 +97,7 @@ def gqa_parser(task: str = "") -> TrainConfig:
         weight_decay=0.05,
         validation_fraction=0.05,
         validate_every=750,
+        precision="auto",
     )
 
 

@@ -28,6 +28,7 @@ def mareo_svrt(task: str) -> TrainConfig:
         validate_every=1000,
         validation_size=200,
         threads=1,
+        precision="auto",
     )
 
 

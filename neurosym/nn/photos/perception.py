@@ -14,6 +14,7 @@ from neurosym.nn.encoders import Encoder
 from neurosym.nn.hugging_face import load_model
 from neurosym.nn.photos.tokens import Token, color_bins
 from neurosym.nn.photos.words import DETECTOR, EMBEDDER, detector_text
+from neurosym.nn.precision import full_precision
 from neurosym.nn.pretrained import mark_pretrained
 from neurosym.support.bounds import require_positive
 from neurosym.support.reading import read_text
@@ -79,7 +80,8 @@ class PhotoEncoder(Encoder):
         pixels, grid = _pixels(image), self.detector.image_embedder(clip_normalized(image))[0]
         small = F.interpolate(pixels, (self._embedder_size,) * 2, mode="area")
         patches = self.embedder(2 * small - 1, interpolate_pos_encoding=True).last_hidden_state
-        return self._regions_of(pixels[0], grid, patches[0])
+        with full_precision(image.device):  # bfloat16 would move a box by pixels
+            return self._regions_of(pixels[0], grid.float(), patches[0].float())
 
     def _regions_of(self, pixels: Tensor, grid: Tensor, patches: Tensor) -> Token:
         detection, calibration, boxes = self._detections(grid)

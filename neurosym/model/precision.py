@@ -1,0 +1,53 @@
+"""In what precision a part of a model computes."""
+
+from collections.abc import Iterable, Mapping
+
+import torch
+from torch import Tensor, nn
+
+from neurosym.model.config import Precision
+from neurosym.nn.encoders import Encoder
+
+_WIDE = 256  # in narrower layers, the casts cost more than the products gain
+
+
+def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.device) -> Precision:
+    """``auto`` is bfloat16 if the device has it, and most of the weights are in wide matrices."""
+    if precision != "auto":
+        return precision
+    if not _has_bfloat16(device):
+        return "float32"
+    wide = narrow = 0
+    for layer in (layer for part in parts for layer in part.modules()):
+        for weight in () if isinstance(layer, nn.Embedding) else layer.parameters(recurse=False):
+            if not nn.parameter.is_lazy(weight) and weight.ndim > 1:
+                if min(weight.flatten(1).shape) >= _WIDE:
+                    wide += weight.numel()
+                else:
+                    narrow += weight.numel()
+    return "bfloat16" if wide > narrow else "float32"
+
+
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
+    half = torch.float16 if precision == "float16" else torch.bfloat16
+    return torch.autocast(device.type, half, enabled=precision in ("bfloat16", "float16"))
+
+
+def encoded(
+    encoder: Encoder, precision: Precision, inputs: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
+    """Its output, with what autocast has halved back in float32."""
+    device = next((each.device for each in inputs.values()), torch.device("cpu"))
+    with autocast(device, resolved(precision, [encoder], device)):
+        outputs = encoder(inputs)
+    halves = torch.bfloat16, torch.float16
+    return {name: each.float() if each.dtype in halves else each for name, each in outputs.items()}
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Where it is emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    return any(abilities.get(each) for each in ("avx512_bf16", "amx_bf16"))
