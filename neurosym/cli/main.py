@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from neurosym.cli.allocator import keep_freed_memory
 from neurosym.cli.logs import log_to_stderr
+from neurosym.cli.tuning import tune_process
 from neurosym.support.errors import Interrupted, NeurosymError, suggestion
 from neurosym.support.reading import keeping_pipes
 from neurosym.support.signals import handling_signals
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         elif name == "--version":
             print(importlib.metadata.version("neurosym-modules"))
         elif name in COMMANDS:
-            keep_freed_memory()
+            tune_process()
             with keeping_pipes(), _unwinding_on_sigterm():
                 return _run(name, rest)
         else:

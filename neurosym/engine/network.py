@@ -1,6 +1,6 @@
 """The `nn.Module` that runs any program of a language."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -17,6 +17,7 @@ from neurosym.engine.devices import uploaded
 from neurosym.engine.inputs import SharedInputs
 from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
 from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
+from neurosym.engine.products import gains_from_onednn
 from neurosym.engine.reference import run_one_by_one
 from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.structures import Structure
@@ -94,6 +95,7 @@ class Network(nn.Module):
     """
 
     _compiler: Compiler | None = None
+    _wide: Container[nn.Module] = ()
 
     def __init__(
         self,
@@ -120,6 +122,8 @@ class Network(nn.Module):
         self.stem = None if blueprint.stem is None else build("stem", blueprint.stem)
         self.library = build_all(blueprint.modules)
         self.readouts = build_all(blueprint.readouts)
+        parts = self.stem, *self.library.values(), *self.readouts.values()
+        self._wide = {each for each in parts if each is not None and gains_from_onednn(each)}
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -255,6 +259,8 @@ class Network(nn.Module):
         runner = Runner(self._callee, programs, named, tracing, plain, recompute, self.stem)
         if not (tracing or plain):
             runner = runner._replace(compiler=self._compiler)
+            if first.is_cpu and not torch.is_autocast_enabled("cpu"):
+                runner = runner._replace(on_onednn=self._wide)
         if self.stem is not None:
             yield (outcome := runner.run(Target("stem", "stem"), _stem_rows(first, images), ()))
             made = outcome.output

@@ -1,6 +1,6 @@
 """Calling a module, and checking what it gives."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 from neurosym.engine.compiling import Compiler
 from neurosym.engine.module import Call, Rows
 from neurosym.engine.plan import Target
+from neurosym.engine.products import OneDnnProducts
 from neurosym.engine.values import Value, leaves
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError
@@ -44,6 +45,7 @@ class Runner(NamedTuple):
     stem: nn.Module | None
     images: Tensor | None = None
     compiler: Compiler | None = None
+    on_onednn: Container[nn.Module] = ()
 
     def run(self, target: Target, rows: Rows, inputs: Sequence[Value]) -> Outcome:
         options = self.tracing, self.plain, target.tokens_read, self.stem, self.images
@@ -51,6 +53,8 @@ class Runner(NamedTuple):
         module: Callable[..., Value] = self.module(target)
         if self.compiler is not None:
             module = partial(self.compiler, self.module(target))
+        elif module in self.on_onednn:
+            module = partial(_on_onednn, module)
         try:
             if self.recompute:
                 output = checkpoint(
@@ -71,6 +75,11 @@ class Runner(NamedTuple):
                     at=f"module {target.name}",
                 )
         return Outcome(target, call, output, rows.uses)
+
+
+def _on_onednn(module: Callable[..., Value], call: Call, *inputs: Value) -> Value:
+    with OneDnnProducts():
+        return module(call, *inputs)
 
 
 def _given_call(module: Callable[..., Value], call: Call, rows: Tensor, *inputs: Value) -> Value:

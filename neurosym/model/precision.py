@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
+from neurosym.engine.products import is_wide
 from neurosym.model.config import Precision
 from neurosym.nn.encoders import Encoder
-
-_WIDE = 256  # in narrower layers, the casts cost more than the products gain
 
 
 def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.device) -> Precision:
@@ -20,11 +19,10 @@ def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.dev
     wide = narrow = 0
     for layer in (layer for part in parts for layer in part.modules()):
         for weight in () if isinstance(layer, nn.Embedding) else layer.parameters(recurse=False):
-            if not nn.parameter.is_lazy(weight) and weight.ndim > 1:
-                if min(weight.flatten(1).shape) >= _WIDE:
-                    wide += weight.numel()
-                else:
-                    narrow += weight.numel()
+            if is_wide(weight):
+                wide += weight.numel()
+            elif not nn.parameter.is_lazy(weight) and weight.ndim > 1:
+                narrow += weight.numel()
     return "bfloat16" if wide > narrow else "float32"
 
 

@@ -1,15 +1,18 @@
 """A Transformer encoder layer that computes only the tokens that will be kept."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from neurosym.nn.precision import full_precision
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError
 
 Norm = Literal["pre", "post"]
+_ROUND = 32
 
 
 class Attended(NamedTuple):
@@ -54,7 +57,14 @@ class EncoderLayer(nn.Module):
                 weight.mul_(init_scale)
 
     def forward(
-        self, tokens: Tensor, mask: Tensor | None = None, *, keep: int, weights: bool = False
+        self,
+        tokens: Tensor,
+        mask: Tensor | None = None,
+        *,
+        keep: int,
+        weights: bool = False,
+        rest: Tensor | None = None,
+        skip_padding: bool = False,
     ) -> Attended:
         """Update the first ``keep`` of ``(batch, token, width)`` tokens, reading all of them.
 
@@ -63,19 +73,26 @@ class EncoderLayer(nn.Module):
             mask: ``(batch, token)``, false for padding.
             keep: How many tokens to return.
             weights: Also return the ``(batch, head, keep, token)`` attention weights.
+            rest: The end of the sequence, of which none is kept. Apart, it saves copies.
+            skip_padding: Padding may come out with any values.
         """
-        context = self.attention_norm(tokens) if self.norm_first else tokens
+        own = self._before_attention(tokens)
+        context = own if rest is None else torch.cat([own, self._before_attention(rest)], dim=1)
         if keep == 1 and not weights and not (self.training and self.dropout):
             attended = Attended(self._attend_from_first(context, mask), None)
         else:
-            attended = self._attend(context[:, :keep], context, mask, weights)
-        kept = tokens[:, :keep] + self._drop(self.mix(attended.tokens))
-        if self.norm_first:
-            kept = kept + self._feed_forward(self.feed_forward_norm(kept))
-        else:
+            attended = self._attend(_first(own, keep), context, mask, weights)
+        kept = _first(tokens, keep) + self._drop(self.mix(attended.tokens))
+        if not self.norm_first:
             kept = self.attention_norm(kept)
-            kept = self.feed_forward_norm(kept + self._feed_forward(kept))
-        return Attended(kept, attended.weights)
+        # A GPU would have to wait for the count, and gains nothing from fewer rows.
+        if skip_padding and mask is not None and keep > 1 and mask.is_cpu:
+            present, rows = _present_rows(mask[:, :keep]), kept.flatten(0, 1)
+            change = self._feed_forward(rows.index_select(0, present))
+            kept = rows.index_add(0, present, change.to(rows.dtype)).view_as(kept)
+        else:
+            kept = kept + self._feed_forward(kept)
+        return Attended(kept if self.norm_first else self.feed_forward_norm(kept), attended.weights)
 
     @torch.no_grad()
     def attend_to_like(self, strength: float) -> None:
@@ -91,16 +108,14 @@ class EncoderLayer(nn.Module):
 
     def _attend(self, kept: Tensor, context: Tensor, mask: Tensor | None, show: bool) -> Attended:
         query = self.query(kept.contiguous()).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        key, value = (
-            self.key_value(context).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        )
-        visible = None if mask is None else mask[:, None, None, :]
-        dropout = self.dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(query, key, value, visible, dropout)
-        weights = None
+        pair = self.key_value(context).unflatten(-1, (2, self.heads, -1)).unbind(2)
+        key, value = (each.transpose(1, 2) for each in pair)
+        dropout, scale = self.dropout if self.training else 0.0, query.shape[-1] ** -0.5
+        mixed, weights = _attention(query, key, value, mask, dropout, scale), None
         if show:
-            scores = query @ key.mT / query.shape[-1] ** 0.5
-            weights = (scores if visible is None else scores.where(visible, -torch.inf)).softmax(-1)
+            scores = query @ key.mT * scale
+            scores = scores if mask is None else scores.where(mask[:, None, None, :], -torch.inf)
+            weights = scores.softmax(-1)
         return Attended(mixed.transpose(1, 2).flatten(2), weights)
 
     def _attend_from_first(self, context: Tensor, mask: Tensor | None) -> Tensor:
@@ -108,19 +123,44 @@ class EncoderLayer(nn.Module):
         query = self.query(context[:, 0]).unflatten(-1, (self.heads, -1)).transpose(0, 1)
         to_key, to_value = self.key_value.weight.view(2, self.heads, -1, context.shape[-1]).unbind()
         probes = (query @ to_key).transpose(0, 1)[:, None]  # the key's bias cancels in the softmax
-        visible = None if mask is None else mask[:, None, None, :]
         tokens = context[:, None]
-        mixed = F.scaled_dot_product_attention(
-            probes, tokens, tokens, visible, scale=query.shape[-1] ** -0.5
-        )
+        mixed = _attention(probes, tokens, tokens, mask, 0.0, query.shape[-1] ** -0.5)
         values: Tensor = (mixed[:, 0].transpose(0, 1) @ to_value.mT).transpose(0, 1).flatten(1)
         return (values + self.key_value.bias[context.shape[-1] :])[:, None]
 
     def _feed_forward(self, tokens: Tensor) -> Tensor:
+        tokens = self.feed_forward_norm(tokens) if self.norm_first else tokens
         return self._drop(self.contract(F.gelu(self.expand(tokens))))
+
+    def _before_attention(self, tokens: Tensor) -> Tensor:
+        return self.attention_norm(tokens) if self.norm_first else tokens
 
     def _drop(self, tokens: Tensor) -> Tensor:
         return F.dropout(tokens, self.dropout) if self.training and self.dropout else tokens
+
+
+def _present_rows(mask: Tensor) -> Tensor:
+    """Flat indices, and enough padding to make a round number: each size compiles a kernel."""
+    count = -(-int(mask.sum()) // _ROUND) * _ROUND
+    return mask.flatten().argsort(descending=True, stable=True)[:count]
+
+
+def _attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: float, scale: float
+) -> Tensor:
+    visible = None if mask is None else mask[:, None, None, :]
+    attend = partial(
+        F.scaled_dot_product_attention, attn_mask=visible, dropout_p=dropout, scale=scale
+    )
+    if not (query.is_cpu and torch.is_autocast_enabled("cpu")):
+        return attend(query, key, value)
+    with full_precision(query.device):  # a CPU's kernel is several times slower in half precision
+        return attend(query.float(), key.float(), value.float())
+
+
+def _first(tokens: Tensor, count: int) -> Tensor:
+    """Even a slice of everything would cost a copy in the backward pass."""
+    return tokens if count == tokens.shape[1] else tokens[:, :count]
 
 
 def encoder_layers(
@@ -149,10 +189,17 @@ def run_layers(
     *,
     keep: int | None,
     weights: bool = False,
+    rest: Tensor | None = None,
+    skip_padding: bool = False,
 ) -> Attended:
-    """Only the last layer is given ``keep`` and ``weights``."""
+    """Only the last layer is given ``keep`` and ``weights``. With no ``keep``, all is kept."""
     *inner, last = layers
+    if rest is not None and (inner or keep is None):
+        tokens, rest = torch.cat([tokens, rest], dim=1), None
     for layer in inner:
-        tokens = layer(tokens, mask, keep=tokens.shape[1]).tokens
-    done: Attended = last(tokens, mask, keep=keep or tokens.shape[1], weights=weights)
+        tokens = layer(tokens, mask, keep=tokens.shape[1], skip_padding=skip_padding).tokens
+    keep = keep or tokens.shape[1]
+    done: Attended = last(
+        tokens, mask, keep=keep, weights=weights, rest=rest, skip_padding=skip_padding
+    )
     return done

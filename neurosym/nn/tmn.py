@@ -198,15 +198,22 @@ class TransformerModule(Shortcuts):
         if self.segments is not None and len(parts) > 1:
             parts = [part + segment for part, segment in zip(parts, self.segments, strict=False)]
         instruction = self._instruction(call)
-        tokens = torch.cat([*parts, instruction], dim=1)
+        rest = torch.cat([*parts[1:], instruction], dim=1) if parts[1:] else instruction
         mask = None
         if call.has_input("mask"):
-            one = F.pad(call.input("mask").bool(), (1, 0), value=True)
-            mask = F.pad(one.repeat(1, len(parts)), (0, instruction.shape[1]), value=True)
+            present = call.input("mask").bool()
+            always = present.new_ones(len(call), instruction.shape[1])
+            mask = torch.cat([*[always[:, :1], present] * len(parts), always], dim=1)
 
         keep = call.tokens_read or parts[0].shape[1]
         done = run_layers(
-            self.layers, tokens, mask, keep=None if call.plain else keep, weights=call.tracing
+            self.layers,
+            parts[0],
+            mask,
+            keep=None if call.plain else keep,
+            weights=call.tracing,
+            rest=rest,
+            skip_padding=not (call.plain or call.tracing),
         )
         kept = done.tokens[:, :keep] if call.plain else done.tokens
         if done.weights is not None:

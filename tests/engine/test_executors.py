@@ -6,6 +6,7 @@ import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import neurosym as ns
 
@@ -184,3 +185,44 @@ def test_a_stack_reads_unused_steps_and_a_tree_does_not():
     features = scenes(1, 0)["features"].expand(2, -1, -1)
     assert torch.allclose(*network_for("individual", "tree")(features, batch))
     assert not torch.allclose(*network_for("individual", "stack")(features, batch))
+
+
+@functools.cache
+def wide_network():
+    torch.manual_seed(0)
+    return ns.compose(CLEVR, "shared", features=256, width=256, feed_forward=256)
+
+
+@pytest.mark.parametrize("recompute", [False, True])
+def test_wide_float32_layers_agree_in_two_derivatives(recompute):
+    network, found = wide_network(), []
+    network.recompute = recompute
+    features = torch.randn(len(AWKWARD), 3, 256, requires_grad=True)
+    for reference in (False, True):
+        network.zero_grad()
+        with sdpa_kernel(SDPBackend.MATH):  # the fused kernel has no second derivative
+            logits = network(features, AWKWARD, reference=reference)
+            weights = [network.stem.project.weight, network.stem.project.bias]
+            first = torch.autograd.grad(logits.sin().sum(), [features, *weights], retain_graph=True)
+            (slope,) = torch.autograd.grad(logits.sin().sum(), features, create_graph=True)
+            found.append((logits, first, torch.autograd.grad(slope.square().sum(), weights)))
+    network.recompute = False
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-4)
+
+
+def test_a_wide_network_works_under_torch_func():
+    network, features = wide_network(), torch.randn(len(AWKWARD), 3, 256)
+    slopes = [
+        torch.func.grad(lambda x, plain=plain: network(x, AWKWARD, reference=plain).sum())(features)
+        for plain in (False, True)
+    ]
+    torch.testing.assert_close(*slopes, rtol=1e-3, atol=1e-4)
+
+
+def test_absent_objects_skip_the_feed_forward_block():
+    network, rows = ns.compose(CLEVR, features=FEATURES, width=8), []
+    expand = network.module("scene").layers[0].expand
+    expand.register_forward_hook(lambda _, __, out: rows.append(out.shape[:-1].numel()))
+    inputs = {"features": torch.ones(16, 9, FEATURES), "mask": (torch.arange(9) < 3).repeat(16, 1)}
+    network(inputs, [CLEVR.parse("count(scene())")] * 16)
+    assert rows == [16 * (1 + 3)]
