@@ -26,6 +26,32 @@ class Shuffled:
         return [self.examples[shuffled_place(turn, count, self.seed)] for turn in turns]
 
 
+class ByImage:
+    """As `Shuffled`, but the examples of one image come in runs of up to ``together``."""
+
+    def __init__(self, examples: Sequence[Example], seed: int, together: int) -> None:
+        self._examples, self._seed, self._together = examples, seed, together
+        _, self._images = np.unique([each.subject for each in examples], return_inverse=True)
+        self._latest = 0, self._new_order(0)
+
+    def __call__(self, step: int, size: int) -> Sequence[Example]:
+        places = (divmod(step * size + turn, len(self._examples)) for turn in range(size))
+        return [self._examples[self._order(epoch)[at]] for epoch, at in places]
+
+    def _order(self, epoch: int) -> NDArray[np.int64]:
+        if self._latest[0] != epoch:
+            self._latest = epoch, self._new_order(epoch)
+        return self._latest[1]
+
+    def _new_order(self, epoch: int) -> NDArray[np.int64]:
+        rng, count = np.random.default_rng([self._seed, epoch]), len(self._examples)
+        order = np.lexsort([rng.permutation(count), self._images])
+        images = self._images[order]
+        place_in_image = np.arange(count) - np.searchsorted(images, images)
+        runs = np.cumsum(place_in_image % self._together == 0) - 1
+        return order[np.argsort(rng.permutation(runs[-1] + 1)[runs], kind="stable")]
+
+
 @attrs.frozen(eq=False)
 class Weighted:
     """A `Stream` that draws fixed examples at random, each with its own probability."""

@@ -1,5 +1,7 @@
 """SOAP, the schedule and the curriculum, which together let a network learn from answers alone."""
 
+import math
+from collections import Counter
 from itertools import pairwise
 from statistics import fmean
 
@@ -122,3 +124,22 @@ def test_a_fresh_lesson_repeats_nothing_and_keeps_its_answers_true(
         assert clevr.parse(str(each.program)) == each.program
     pairs = {(each.color, each.shape) for example in examples for each in example.scene.objects}
     assert (("red", "cube") in pairs) == (task == "clevr")
+
+
+@pytest.mark.parametrize("together", [2, 10])
+def test_batches_drawn_by_image_pass_over_every_example_once(clevr, tiny_run, together):
+    model, size = ns.load(tiny_run), 7
+    examples = model.domain.generate(clevr, "test", 0, 20 * size)
+    task = ns.Registries().tasks["answer"](questions_per_image=together)
+    stream = task.stream(model, examples, seed=0)
+    first, second = (
+        [each for step in range(start, start + 20) for each in stream(step, size)]
+        for start in (0, 20)
+    )
+    for drawn in first, second:
+        assert sorted(each.id for each in drawn) == sorted(each.id for each in examples)
+        changes = sum(one.subject != other.subject for one, other in pairwise(drawn))
+        per_image = Counter(each.subject for each in examples).values()
+        assert changes < sum(math.ceil(count / together) for count in per_image)
+    assert first != second
+    assert stream(3, size) == first[3 * size : 4 * size]

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from neurosym.data.batching import Batch
 from neurosym.data.domain import ImpliedExamples
 from neurosym.data.examples import Example
-from neurosym.data.streams import Stream, Weighted
+from neurosym.data.streams import ByImage, Stream, Weighted
 from neurosym.model.losses import network_loss
 from neurosym.model.model import Model
 from neurosym.model.task import Task
 from neurosym.nn.loss import LossOutput
-from neurosym.support.bounds import require_within
+from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError
 
 
@@ -25,14 +25,22 @@ class AnswerTask(Task):
         damp_repeats: GQA asks for one fact in many wordings, which is then learned by heart. With
             1, all the examples of one image that have the same open answer count as one.
         implied: The share of the training that is on examples which the given ones imply.
+        questions_per_image: Draw up to so many of one image together, since they share work.
     """
 
-    def __init__(self, *, damp_repeats: float = 0.0, implied: float = 0.0) -> None:
+    def __init__(
+        self, *, damp_repeats: float = 0.0, implied: float = 0.0, questions_per_image: int = 1
+    ) -> None:
         require_within("damp_repeats", damp_repeats, 0)
         require_within("implied", implied, 0, 1)
-        self._damping, self._implied = damp_repeats, implied
+        require_positive(questions_per_image=questions_per_image)
+        if questions_per_image > 1 and (damp_repeats or implied):
+            raise NeurosymError("questions_per_image goes with neither damp_repeats nor implied")
+        self._damping, self._implied, self._together = damp_repeats, implied, questions_per_image
 
     def stream(self, model: Model, examples: Sequence[Example], seed: int) -> Stream:
+        if self._together > 1:
+            return ByImage(examples, seed, self._together)
         if not (self._damping or self._implied):
             return super().stream(model, examples, seed)
         implied = _implied(model, examples) if self._implied else []
