@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 VISION_VENV ?= .venv-vision
 LOWEST_VENV ?= .venv-lowest
+DEVICE ?= cuda
 PARALLEL ?= -n 2 --dist worksteal
 
-.PHONY: demo demo-photos test test-slow lint test-wheel test-vision test-photos test-lowest
+.PHONY: demo demo-photos test test-slow lint test-wheel test-vision test-photos test-lowest gpu-check
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/neurosym demo
@@ -23,6 +24,10 @@ test-slow: $(VENV)/.installed
 # The shipped GQA model, with the pretrained models that it downloads. One process uses both cores.
 test-photos: $(VENV)/.installed
 	$(VENV)/bin/pytest -m pretrained
+
+# Needs no download. With DEVICE=cpu it is a rehearsal, at a tiny size.
+gpu-check: $(VENV)/.installed
+	$(VENV)/bin/python tools/gpu_check.py --device $(DEVICE)
 
 lint: $(VENV)/.linters
 	$(VENV)/bin/ruff check .

@@ -17,8 +17,22 @@ torch.set_num_threads(1)  # the tests' tensors are too small to share out
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--gpu", default="cuda", help="the device of the gpu tests; cpu rehearses them"
+    )
+
+
+@pytest.fixture
+def gpu(request):
+    """Without TF32, whose rounding would hide small faults."""
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield torch.device(request.config.getoption("--gpu"))
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+    on_cuda = item.config.getoption("--gpu").startswith("cuda")
+    if item.get_closest_marker("gpu") and on_cuda and not torch.cuda.is_available():
         pytest.skip("needs a CUDA device")
     if item.get_closest_marker("vision"):
         pytest.importorskip("timm", reason="needs the vision extra; run make test-vision")

@@ -2,158 +2,170 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
-from typing import NamedTuple
+from typing import TypeAlias
 
+import attrs
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
-from neurosym.domains.clevr.domain import Clevr
-from neurosym.domains.clevr.scene import ATTRIBUTES
+from neurosym.engine.network import Network
 from neurosym.experiments.metering import Meter
-from neurosym.language.language import Language
-from neurosym.language.program import Program
+from neurosym.experiments.workloads import Questions, Workload, chains, generated
 from neurosym.model.composer import compose
+from neurosym.model.config import Precision
+from neurosym.model.precision import autocast, resolved
 from neurosym.model.registries import load_language
 from neurosym.support.heap import settled_heap
+from neurosym.support.progress import progress_bar
+
+Timed: TypeAlias = Callable[[Questions], object]
 
 
-class Workload(NamedTuple):
-    """``tokens`` counts the head token."""
+@attrs.frozen
+class _Executor:
+    network: Network
+    device: torch.device
+    precision: Precision = "float32"
+    reference: bool = False
 
-    width: int
-    heads: int
-    tokens: int
-    batch: int
-    repeats: int = 5
-
-
-WORKLOADS: Mapping[str, Workload] = {
-    "objects": Workload(width=64, heads=4, tokens=11, batch=128),
-    "small": Workload(width=256, heads=4, tokens=37, batch=64),
-    "regions": Workload(width=768, heads=12, tokens=37, batch=32, repeats=3),
-    "paper": Workload(width=768, heads=12, tokens=151, batch=16, repeats=3),
-}
-
-
-class _Job:
-    """A tree TMN with the individual library, and a batch with an image for each example."""
-
-    def __init__(
-        self, size: Workload, language: Language, programs: Sequence[Program], device: torch.device
-    ) -> None:
-        width = size.width
-        self.network = compose(
-            language, features=width, width=width, heads=size.heads, feed_forward=4 * width
-        ).to(device)
-        self._programs = programs
-        self._features = torch.randn(len(programs), size.tokens - 1, size.width).to(device)
-        classes = len(self.network.vocabulary.answers)
-        self._answers = torch.randint(classes, (len(programs),)).to(device)
-
-    def train(self, *, reference: bool = False) -> None:
+    def train(self, batch: Questions) -> None:
         self.network.zero_grad()
-        logits = self.network(self._features, self._programs, reference=reference)
-        torch.autograd.backward(F.cross_entropy(logits, self._answers))
+        torch.autograd.backward(F.cross_entropy(self._logits(batch), batch.answers))
 
     @torch.inference_mode()
-    def infer(self, *, reference: bool = False) -> torch.Tensor:
-        logits: torch.Tensor = self.network(self._features, self._programs, reference=reference)
-        return logits
+    def infer(self, batch: Questions) -> Tensor:
+        return self._logits(batch)
 
-    def metered(self) -> Meter:
+    def metered(self, batch: Questions) -> Meter:
         self.network.zero_grad()
-        with (meter := Meter()):
-            self.train()
+        with torch.compiler.set_stance("force_eager"), (meter := Meter()):
+            self.train(batch)
         return meter
 
-
-def measure(size: Workload, device: torch.device, seed: int) -> dict[str, float]:
-    torch.manual_seed(seed)
-    language = load_language("clevr")
-    programs = _generated(language, size.batch, seed)
-    job = _Job(size, language, programs, device)
-    side = 2048 if device.type == "cpu" else 8192
-    left, right, product = torch.randn(3, side, side, device=device)
-
-    meter = job.metered()
-    gemm, train, train_reference = _medians(
-        [
-            partial(torch.mm, left, right, out=product),
-            job.train,
-            partial(job.train, reference=True),
-        ],
-        size.repeats,
-        device,
-    )
-    job.network.eval().zero_grad()
-    infer, infer_reference = _medians(
-        [job.infer, partial(job.infer, reference=True)], size.repeats, device
-    )
-    weights = sum(each.nbytes for each in job.network.parameters())
-    return {
-        "train_speedup": train_reference / train,
-        "infer_speedup": infer_reference / infer,
-        "gemm_fraction": meter.flops / train / (2 * side**3 / gemm),
-        "train_seconds": train,
-        "train_reference_seconds": train_reference,
-        "infer_seconds": infer,
-        "infer_reference_seconds": infer_reference,
-        "gemm_gflops": 2 * side**3 / gemm / 1e9,
-        "peak_memory_mb": (weights + meter.peak_bytes) / 1e6,
-        "largest_difference": float((job.infer() - job.infer(reference=True)).abs().max()),
-        "steps": sum(map(len, programs)),
-    } | size._asdict()
+    def _logits(self, batch: Questions) -> Tensor:
+        with autocast(self.device, self.precision):
+            return self.network(batch.inputs, batch.programs, reference=self.reference).float()
 
 
-def measure_scaling(device: torch.device, seed: int) -> dict[str, float]:
-    """What a training step costs for ten times the batch, or ten times the program length.
+@attrs.frozen(kw_only=True)
+class Benchmark:
+    """``precision`` and ``compile`` are the engine's. The reference is always eager, in float32."""
 
-    Memory is without the weights.
-    """
-    language, size, rng = load_language("clevr"), WORKLOADS["objects"], Random(seed)
-    pairs = {
-        "batch": [_generated(language, count, seed) for count in (32, 320)],
-        "length": [[_chain(language, length, rng) for _ in range(32)] for length in (10, 100)],
-    }
-    ratios = {}
-    for name, batches in pairs.items():
-        small, large = (_Job(size, language, programs, device) for programs in batches)
-        short, long = _medians([small.train, large.train], size.repeats, device)
-        ratios[f"{name}_time"] = long / short
-        ratios[f"{name}_memory"] = large.metered().peak_bytes / small.metered().peak_bytes
-    return ratios
+    device: torch.device
+    seed: int = 0
+    precision: Precision = "float32"
+    compile: bool = False
 
-
-def _medians(
-    tasks: Sequence[Callable[[], object]], repeats: int, device: torch.device
-) -> list[float]:
-    """The tasks take turns, so that a slow minute slows them alike. A first round is not timed."""
-    seconds: list[list[float]] = [[] for _ in tasks]
-    with settled_heap():
-        for _ in range(1 + repeats):
-            for task, times in zip(tasks, seconds, strict=True):
-                started = time.perf_counter()
-                task()
-                if device.type != "cpu":
-                    torch.accelerator.synchronize(device)
-                times.append(time.perf_counter() - started)
-    return [statistics.median(times[1:]) for times in seconds]
-
-
-def _generated(language: Language, count: int, seed: int) -> list[Program]:
-    examples = Clevr(questions_per_scene=1).generate(language, "test", seed, count)
-    return [example.program for example in examples if example.program]
-
-
-def _chain(language: Language, length: int, rng: Random) -> Program:
-    builder = language.builder()
-    objects = builder.call("scene")
-    for attribute in rng.choices(list(ATTRIBUTES), k=length - 2):
-        objects = builder.call(
-            f"filter_{attribute}", objects, arguments=[rng.choice(ATTRIBUTES[attribute])]
+    def measure(self, size: Workload) -> dict[str, float | str]:
+        engine = self._engine(size)
+        reference = _Executor(engine.network, self.device, reference=True)
+        batches = self._batches(size, engine)
+        meter, plain = engine.metered(batches[0]), reference.metered(batches[0])
+        side, product = self._large_product(size, engine.precision)
+        for seed in range(size.warm_up):
+            engine.train(generated(size, engine.network, -1 - seed, self.device))
+        tasks = [product, engine.train, reference.train]
+        gemm, train, train_reference = self._seconds("training", tasks, batches)
+        engine.network.eval().zero_grad()
+        infer, infer_reference = self._seconds(
+            "inference", [engine.infer, reference.infer], batches
         )
-    builder.call("count", objects)
-    return builder.build()
+
+        steps = [sum(map(len, each.programs)) for each in batches]
+        step_flops = [meter.flops * each / steps[0] for each in steps[1:]]
+        gemm_flops = 2 * side**3 / statistics.median(gemm)
+        weights = sum(each.nbytes for each in engine.network.parameters())
+        difference = engine.infer(batches[0]) - reference.infer(batches[0])
+        return {
+            "train_speedup": _ratio(train_reference, train),
+            "infer_speedup": _ratio(infer_reference, infer),
+            "gemm_fraction": _ratio(step_flops, train) / gemm_flops,
+            "train_seconds": statistics.median(train),
+            "train_reference_seconds": statistics.median(train_reference),
+            "infer_seconds": statistics.median(infer),
+            "infer_reference_seconds": statistics.median(infer_reference),
+            "gemm_gflops": gemm_flops / 1e9,
+            "operations": meter.operations,
+            "reference_operations": plain.operations,
+            "peak_memory_mb": (weights + meter.peak_bytes) / 1e6,
+            "largest_difference": float(difference.abs().max()),
+            "steps": steps[0],
+            "precision": engine.precision,
+            **size._asdict(),
+        }
+
+    def measure_scaling(self, size: Workload) -> dict[str, float]:
+        """What a training step costs for ten times the batch, or ten times the program length.
+
+        Memory is without the weights.
+        """
+        engine, rng = self._engine(size), Random(self.seed)
+        made = partial(generated, network=engine.network, seed=self.seed, device=self.device)
+        base = made(size._replace(batch=32))
+        pairs = {
+            "batch": [base, made(size._replace(batch=320))],
+            "length": [chains(base, engine.network.language, each, rng) for each in (10, 100)],
+        }
+        ratios = {}
+        for name, (small, large) in pairs.items():
+            (seconds,) = self._seconds(
+                name, [engine.train], [large] + [small, large] * size.repeats
+            )
+            ratios[f"{name}_time"] = _ratio(seconds[1::2], seconds[::2])
+            least, most = (engine.metered(each).peak_bytes for each in (small, large))
+            ratios[f"{name}_memory"] = most / least
+        return ratios
+
+    def step_seconds(self, size: Workload) -> float:
+        """The time of a whole training step of the engine, with Adam's update."""
+        engine = self._engine(size)
+        adam = torch.optim.AdamW(engine.network.parameters(), fused=True)
+        tasks: list[Timed] = [engine.train, lambda _: adam.step()]
+        return sum(
+            map(statistics.median, self._seconds("steps", tasks, self._batches(size, engine)))
+        )
+
+    def _batches(self, size: Workload, engine: _Executor) -> list[Questions]:
+        """One for each round, so that no cache knows more than it would in a real job."""
+        seeds = range(self.seed, self.seed + 1 + size.repeats)
+        return [generated(size, engine.network, seed, self.device) for seed in seeds]
+
+    def _engine(self, size: Workload) -> _Executor:
+        """A tree TMN with the individual library."""
+        torch.manual_seed(self.seed)
+        clevr, width = load_language("clevr"), size.width
+        network = compose(
+            clevr, features=width, width=width, heads=size.heads, feed_forward=4 * width
+        ).to(self.device)
+        if self.compile:
+            network.compile()
+        return _Executor(network, self.device, resolved(self.precision, [network], self.device))
+
+    def _large_product(self, size: Workload, precision: Precision) -> tuple[int, Timed]:
+        side = min(32 * size.width, 2048) if self.device.type == "cpu" else 8192
+        like = {"device": self.device, "dtype": getattr(torch, precision)}
+        left, right, product = torch.randn(3, side, side).to(**like)
+        return side, lambda _: torch.mm(left, right, out=product)
+
+    def _seconds(
+        self, what: str, tasks: Sequence[Timed], batches: Sequence[Questions]
+    ) -> list[list[float]]:
+        """The tasks take turns, so that a slow minute slows them alike. A first round warms up."""
+        seconds: list[list[float]] = [[] for _ in tasks]
+        with settled_heap(), progress_bar() as bar:
+            for batch in bar.track(batches, description=what):
+                for task, times in zip(tasks, seconds, strict=True):
+                    started = time.perf_counter()
+                    task(batch)
+                    if self.device.type != "cpu":
+                        torch.accelerator.synchronize(self.device)
+                    times.append(time.perf_counter() - started)
+        return [times[1:] for times in seconds]
+
+
+def _ratio(numerators: Sequence[float], denominators: Sequence[float]) -> float:
+    return statistics.median(a / b for a, b in zip(numerators, denominators, strict=True))

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 _PRODUCTS = "mm", "addmm", "bmm", "baddbmm"
+_FREE = "_unsafe_view", "empty", "empty_like", "new_empty", "empty_strided"
 
 
 class Meter(TorchDispatchMode):
@@ -16,12 +17,13 @@ class Meter(TorchDispatchMode):
 
     Attributes:
         flops: Those of matrix products, attention's included, but not what its kernel redoes.
+        operations: Those that compute or copy, and so would each launch a kernel on a GPU.
         peak_bytes: The most memory that tensors made in the block held at once.
     """
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.flops = self.peak_bytes = self._bytes = 0
+        self.flops = self.operations = self.peak_bytes = self._bytes = 0
         self._known: set[int] = set()
 
     def __torch_dispatch__(
@@ -33,7 +35,9 @@ class Meter(TorchDispatchMode):
     ) -> object:
         result = func(*args, **(kwargs or {}))
         given = [each for each in args if isinstance(each, Tensor)]
-        self.flops += _flops(func.__name__.partition(".")[0], given)
+        name = func.__name__.partition(".")[0]
+        self.flops += _flops(name, given)
+        self.operations += not (getattr(func, "is_view", False) or name in _FREE)
         old = {id(each.untyped_storage()) for each in given}
         for each in result if isinstance(result, tuple | list) else [result]:
             if isinstance(each, Tensor) and id(storage := each.untyped_storage()) not in old:
@@ -55,6 +59,8 @@ class Meter(TorchDispatchMode):
 def _flops(name: str, tensors: Sequence[Tensor]) -> int:
     if name in _PRODUCTS:
         return 2 * tensors[-2].numel() * tensors[-1].shape[-1]
+    if name == "_linear_pointwise":
+        return 2 * tensors[0].numel() * len(tensors[1])
     if not name.startswith("_scaled_dot_product"):
         return 0
     backward = name.endswith("backward")

@@ -6,16 +6,34 @@ import torch
 import torch.nn.functional as F
 
 import neurosym as ns
-from neurosym.experiments import benchmark
+from neurosym.experiments import workloads
 from neurosym.experiments.metering import Meter
 
 
 @pytest.fixture
 def bench(cli, monkeypatch):
-    tiny = benchmark.Workload(width=8, heads=2, tokens=3, batch=4, repeats=1)
-    monkeypatch.setitem(benchmark.WORKLOADS, "objects", tiny)
-    flags = "--json", "--workloads", "objects", "--device", "cpu"
-    return lambda: json.loads(cli("bench", *flags).out)
+    for name, size in workloads.WORKLOADS.items():
+        tiny = size._replace(width=8, heads=2, tokens=6, batch=4, repeats=1)
+        monkeypatch.setitem(workloads.WORKLOADS, name, tiny)
+
+    def run(*flags):
+        flags = flags or ("--workloads", "objects")
+        return json.loads(cli("bench", "--json", "--device", "cpu", *flags).out)
+
+    return run
+
+
+def test_the_quick_mode_has_the_small_workloads_and_counts_their_operations(bench):
+    result = bench("--quick")
+    assert (list(result["workloads"]), result["scaling"]) == (["objects", "scenes", "small"], {})
+    for figures in result["workloads"].values():
+        assert figures["largest_difference"] < 1e-5
+        assert figures["steps"] < figures["operations"] < figures["reference_operations"]
+
+
+def test_only_the_engine_takes_the_precision(bench):
+    figures = bench("--quick", "--workloads", "scenes", "--precision", "bfloat16")["workloads"]
+    assert 1e-4 < figures["scenes"]["largest_difference"] < 0.1
 
 
 def test_the_executors_agree_and_memory_grows_in_line(bench):
@@ -68,4 +86,4 @@ def test_the_meter_counts_products_and_live_memory():
     with Meter() as meter:
         for _ in range(3):
             torch.ones(1000)[:10].sum()
-    assert meter.peak_bytes == pytest.approx(4000, abs=8)
+    assert (meter.operations, meter.peak_bytes) == (6, pytest.approx(4000, abs=8))

@@ -138,6 +138,17 @@ def test_it_learns_under_autocast(photo_config, photos, tmp_path):
     assert model.evaluate(examples).accuracy == 1
 
 
+@pytest.mark.gpu
+def test_a_gpu_learns_and_answers_as_the_cpu_does(photo_config, photos, tmp_path, gpu):
+    ns.train(photo_config, tmp_path, device=gpu)
+    results = []
+    for model in (ns.load(tmp_path, device=each) for each in ("cpu", gpu)):
+        examples = list(model.read(photos / "questions.json", images=photos / "images"))
+        assert model.evaluate(examples).accuracy == 1
+        results.append([each.confidence for each in model.predict(examples)])
+    assert results[1] == pytest.approx(results[0], abs=0.01)
+
+
 def test_without_a_network_the_message_says_what_to_do(stand_ins, monkeypatch, tmp_path):
     import huggingface_hub
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import neurosym as ns
+from neurosym.engine.devices import allow_backward
 from neurosym.model.precision import autocast
 from neurosym.training.batches import Batches
 from neurosym.training.setup import set_up
@@ -82,6 +83,20 @@ def test_it_runs_under_autocast_and_on_the_meta_device(step):
 
 
 @pytest.mark.gpu
+def test_a_gpu_has_the_cpus_loss_and_gradients(step, gpu):
+    objective, batch = step
+    allow_backward(objective.eval())  # without dropout, which each device draws in its own way
+    results = []
+    for device in "cpu", gpu:
+        loss, parts = gradients(objective, batch, device)
+        results.append((loss.item(), torch.cat([each.flatten() for each in parts]).cpu()))
+    (loss, expected), (own, found) = results
+    assert own == pytest.approx(loss, rel=1e-3)
+    assert (found - expected).norm() < 0.01 * expected.norm()
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="only CUDA tells when the host waits")
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
 def test_on_cuda_the_host_never_waits_inside_a_pass(step, precision):
     objective, batch = step
