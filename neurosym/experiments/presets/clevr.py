@@ -191,15 +191,17 @@ def clevr_grid(task: str = "") -> TrainConfig:
         answers,
         encoder="timm-stored",
         encoder_settings={
-            "image_width": 432,
-            "image_height": 288,
-            "window": [0.056, 0.167, 0.944, 0.833],  # 384 x 192 pixels; the rest is bare floor
+            "image_width": 288,
+            "image_height": 192,
+            "window": [0.056, 0.167, 0.944, 0.833],  # 256 x 128 pixels; the rest is bare floor
             "patch": 2,
         },
-        domain_settings={"scenes": 10_000, "questions_per_scene": 16},
+        domain_settings={"scenes": 10_000, "questions_per_scene": 12, "lessons": "pixels"},
         settings=answers.settings | {"slots": 0},
         batch_size=256,
-        steps=6000,
+        steps=4000,
+        hold=0.7,
+        validate_every=4000,
     )
 
 

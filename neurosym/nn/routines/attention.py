@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.nn.layers import Attended, EncoderLayer, check_attention
 from neurosym.nn.positions import sine_positions
+from neurosym.support.bounds import require_within
 
 
 class SpatialAttention(nn.Module):
@@ -55,10 +56,19 @@ class SequenceTransformer(nn.Module):
     """One encoder layer over tokens with sine positions."""
 
     def __init__(
-        self, spec: ModuleSpec, *, width: int, sequence_heads: int = 8, feed_forward: int = 512
+        self,
+        spec: ModuleSpec,
+        *,
+        width: int,
+        sequence_heads: int = 8,
+        feed_forward: int = 512,
+        mimetic_init: float = 0.0,
     ) -> None:
         super().__init__()
+        require_within("mimetic_init", mimetic_init, 0)
         self.layer = EncoderLayer(width, sequence_heads, feed_forward, dropout=0.0, norm="post")
+        if mimetic_init:
+            self.layer.attend_to_like(mimetic_init)
 
     def forward(self, call: Call, tokens: Tensor) -> Tensor:
         _, count, width = tokens.shape
