@@ -17,6 +17,7 @@ MAX_ALTERNATIVES = 1000
 
 _SPELT_OUT = 50  # Lark makes a longer repetition out of smaller rules
 _EXCERPT_WIDTH = 100
+_parsers: dict["Grammar", lark.Lark] = {}
 
 
 @attrs.frozen(kw_only=True, cache_hash=True)
@@ -35,11 +36,14 @@ class Grammar:
             return imports[name]
 
         text = read_text(path)
-        _compile(text, read_import, origin=path)
-        return cls(text=text, imports=imports)
+        parser = _compile(text, read_import, origin=path)
+        _parsers[grammar := cls(text=text, imports=imports)] = parser
+        return grammar
 
     def parse(self, text: str) -> lark.ParseTree:
-        parser = _parser(self)
+        if (parser := _parsers.get(self)) is None:
+            stored = functools.partial(_stored_import, self.imports)
+            parser = _parsers[self] = _compile(self.text, stored)
         try:
             return parser.parse(text)
         except lark.UnexpectedInput as error:
@@ -63,11 +67,6 @@ def point_at(error: ProgramError, text: str, start: int, end: int) -> ProgramErr
             line = text.count("\n", 0, start) + 1
             error.places.insert(0, f"line {line}")
     return error
-
-
-@functools.cache
-def _parser(grammar: Grammar) -> lark.Lark:
-    return _compile(grammar.text, functools.partial(_stored_import, grammar.imports))
 
 
 def _stored_import(imports: Mapping[str, str], name: str) -> str:

@@ -14,6 +14,7 @@ from neurosym.language.program import Program
 from neurosym.language.signatures import Schema
 from neurosym.language.tokens import add_tokens, looks_like_tokens
 from neurosym.support.errors import ProgramError, brief
+from neurosym.support.reading import read_text
 from neurosym.support.resources import data_folder
 
 # These refuse at once what would take long even to parse.
@@ -109,7 +110,8 @@ class Language:
 
 @functools.cache
 def canonical_grammar() -> Grammar:
-    return Grammar.read(data_folder("grammars") / "canonical.lark")
+    """Most commands never use it, so it is compiled only when it first parses."""
+    return Grammar(text=read_text(data_folder("grammars") / "canonical.lark"))
 
 
 def _canonical_tree(text: str) -> lark.ParseTree | None:

@@ -9,7 +9,7 @@ import attrs
 
 from neurosym.data.answers import spell
 from neurosym.data.examples import Example
-from neurosym.domains.clevr.families import Family, families, question_type
+from neurosym.domains.clevr.families import Family, families, family_names, question_type
 from neurosym.domains.clevr.generator import Difficulty, Question, generate_scenes
 from neurosym.domains.clevr.rendering.renderer import Shot, shows_every_object
 from neurosym.domains.clevr.scene import Scene
@@ -19,10 +19,14 @@ from neurosym.language.language import Language
 _PALETTES = {"clevr": ANY_COLOR, "cogent_a": COGENT_A, "cogent_b": COGENT_B}
 
 
-def tasks() -> dict[str, Sequence[Family]]:
-    closure = families("closure")
-    usual = {name: families("clevr") for name in _PALETTES}
-    return usual | {"closure": closure} | {test.name: [test] for test in closure}
+def tasks() -> list[str]:
+    return [*_PALETTES, "closure", *family_names("closure")]
+
+
+def _families_of(task: str) -> Sequence[Family]:
+    if task in _PALETTES:
+        return families("clevr")
+    return [test for test in families("closure") if task in ("closure", test.name)]
 
 
 class Pool:
@@ -69,7 +73,7 @@ class ExampleGenerator:
     def scenes(self, seed: str) -> Iterator[tuple[Scene, list[Question]]]:
         return generate_scenes(
             self.language,
-            tasks()[self.task],
+            _families_of(self.task),
             self._sample,
             Random(seed),
             questions=self.questions_per_scene,

@@ -37,11 +37,21 @@ def families(group: str) -> Sequence[Family]:
     language = Language(
         read_language(folder / "templates.toml", Registry("language")), lower_aliases
     )
-    entries = convert(read_toml(folder / "families.toml")[group], dict[str, _Entry])
     return [
         Family(name, entry.weight, [language.parse(text) for text in entry.templates])
-        for name, entry in entries.items()
+        for name, entry in _entries(group).items()
     ]
+
+
+def family_names(group: str) -> list[str]:
+    """Without parsing the templates, which a model that only answers would wait for."""
+    return list(_entries(group))
+
+
+@functools.cache
+def _entries(group: str) -> dict[str, _Entry]:
+    table = read_toml(data_folder("programs") / "clevr" / "families.toml")
+    return convert(table[group], dict[str, _Entry])
 
 
 def question_type(program: Program) -> str:
