@@ -35,20 +35,24 @@ _THIRTY_PASSES = {"CLEVR": {"steps": 164_063}}
 _VECTOR = {"settings": {"width": 128, "shared_words": ""}, "learning_rate": 1e-4, "steps": 500_000}
 
 
-def _patient(steps: int, learning_rate: float, **settings: Setting) -> Mapping[str, Changes]:
+def _patient(
+    lessons: str, steps: int, learning_rate: float, **settings: Setting
+) -> Mapping[str, Changes]:
     """For a row that needs more than a TMN does to learn the generated questions."""
     changes = {"steps": steps, "learning_rate": learning_rate, "settings": settings, "hold": 0.7}
     checks = {"validate_every": 1000, "validation_size": 500}
-    return {"generated": {**changes, **checks, "domain_settings": {"lessons": "gradual"}}}
+    return {"generated": {**changes, **checks, "domain_settings": {"lessons": lessons}}}
 
 
 ROWS = {
-    "transformer": Row("Transformer", _WORDS, {**_PLAIN, **_THIRTY_PASSES, **_patient(7000, 3e-3)}),
+    "transformer": Row(
+        "Transformer", _WORDS, {**_PLAIN, **_THIRTY_PASSES, **_patient("thorough", 4500, 4e-3)}
+    ),
     "transformer-pr": Row("Transformer w/ PR", _PROGRAM, {**_PLAIN, "generated": {"steps": 3500}}),
     "transformer-vl": Row(
         "Transformer w/ PR + VL",
         _PROGRAM | _STACK | {"library": "transformer-vl"},
-        {**_PLAIN, **_patient(5000, 3e-3)},
+        {**_PLAIN, **_patient("gradual", 5000, 3e-3)},
     ),
     "transformer-vl-st": Row(
         "Transformer w/ PR + VL + ST", _STACK | {"library": "transformer-vl-st"}
@@ -60,10 +64,10 @@ ROWS = {
         {"library": "vector-nmn", "structure": "tree"},
         {
             **dict.fromkeys(("CLEVR", "CoGenT", "GQA"), _VECTOR),
-            **_patient(5000, 3e-3, width=96, kernel=1, init_scale=1.0),
+            **_patient("gradual", 9000, 3e-3, width=128, kernel=1, init_scale=1.0),
         },
     ),
-    "order": Row("order", {"library": "order"}, _patient(8000, 2.5e-3, width=96)),
+    "order": Row("order", {"library": "order"}, _patient("gradual", 8000, 2.5e-3, width=96)),
     "mmn": Row("MMN", {"library": "mmn", "structure": "tree"} | _EVERY_STEP, {"GQA": _OWN_WORDS}),
     "tmn-stack-steps": Row("TMN-Stack, every step", _STACK | _EVERY_STEP),
     "tmn-tree-steps": Row("TMN-Tree, every step", {"structure": "tree"} | _EVERY_STEP),

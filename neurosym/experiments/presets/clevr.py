@@ -185,7 +185,7 @@ def clevr_concepts(task: str = "") -> TrainConfig:
 
 
 def clevr_grid(task: str = "") -> TrainConfig:
-    """``clevr-answers`` on a frozen ResNet's grid, which is stored once for each rendered scene."""
+    """A TMN on frozen ResNet grids, stored once for each scene. Answers alone, no curriculum."""
     answers = clevr_answers()
     return attrs.evolve(
         answers,
@@ -196,12 +196,14 @@ def clevr_grid(task: str = "") -> TrainConfig:
             "window": [0.056, 0.167, 0.944, 0.833],  # 256 x 128 pixels; the rest is bare floor
             "patch": 2,
         },
-        domain_settings={"scenes": 10_000, "questions_per_scene": 12, "lessons": "pixels"},
+        domain_settings={"scenes": 10_000, "questions_per_scene": 12},
         settings=answers.settings | {"slots": 0},
+        curriculum=False,
         batch_size=256,
         steps=4000,
-        hold=0.7,
-        validate_every=4000,
+        warmup=0.04,
+        validate_every=1000,
+        validation_size=500,
     )
 
 
