@@ -4,7 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeAlias
 
-from neurosym.experiments.presets.art import art_task, mareo_art, mareo_art_paper, similarity_art
+from neurosym.experiments.presets.art import (
+    esbn_art,
+    mareo_art,
+    mareo_art_paper,
+    relation_network_art,
+    similarity_art,
+    transformer_art,
+)
 from neurosym.experiments.presets.svrt import (
     attention_resnet50,
     mareo_svrt,
@@ -36,19 +43,6 @@ def _changed(preset: Callable[[str], TrainConfig], **changes: object) -> _Row:
     return lambda task, _: preset(task).updated(changes)
 
 
-def _on_glyphs(routine: str, task: str, holdout: int) -> TrainConfig:
-    """The baselines of Webb et al. (2021) get the glyphs one by one, and MAREO's steps."""
-    in_pairs = {"norm_window": 2, "norm_epsilon": 1.0}  # the epsilon that MAREO gets on a pair
-    return art_task(task).updated(
-        {
-            "routine": routine,
-            "steps": mareo_art(task).steps,
-            "settings": in_pairs if task in ("sd", "rmts") else {},
-            "domain_settings": {"view": "objects"},
-        }
-    )
-
-
 # MAREO's large bias would swamp dot products, and many tasks have only two objects.
 _on_shapes = partial(
     _changed,
@@ -73,7 +67,7 @@ _ART_ROWS: Mapping[str, _Row] = {
     **dict.fromkeys(("mareo-paper", "mareo-art-paper"), mareo_art_paper),
     "mareo": _changed(mareo_art),
     "similarity": _changed(similarity_art),
-    "esbn": partial(_on_glyphs, "esbn"),
-    "transformer": partial(_on_glyphs, "transformer"),
-    "relation-network": partial(_on_glyphs, "relation-network-objects"),
+    "esbn": _changed(esbn_art),
+    "transformer": _changed(transformer_art),
+    "relation-network": _changed(relation_network_art),
 }

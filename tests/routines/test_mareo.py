@@ -117,3 +117,16 @@ def test_context_norm_can_take_each_pair_apart():
 def test_a_bad_stage_is_named(stage):
     with pytest.raises(ns.NeurosymError, match=f"module encode: '{stage}' is not a stage"):
         build_routine("mareo", "mareo", {}, stages=[stage])
+
+
+@pytest.mark.parametrize(
+    ("one_hot", "index"), [(False, torch.arange(3.0)[:, None]), (True, torch.eye(3))]
+)
+def test_number_appends_each_objects_index(one_hot, index):
+    inputs = {"objects": torch.rand(2, 3, 32, 32)}
+    network, program = build_routine(
+        "relation-network-objects", "mareo-art", inputs, {"objects": 3}, one_hot=one_hot
+    )
+    (trace, _) = network.trace(inputs, [program] * 2)
+    _, tokens, numbered, *_ = (step.output for step in trace.steps)
+    torch.testing.assert_close(numbered, torch.cat([tokens, index], dim=1))

@@ -1,4 +1,4 @@
-"""MAREO and the similarity routine on ART, with 95 of the 100 glyphs held out."""
+"""MAREO, its baselines and the similarity routine on ART, with 95 of the 100 glyphs held out."""
 
 import math
 from collections.abc import Mapping
@@ -44,6 +44,9 @@ _PAPER = {
     },
 }
 _SIMILARITY_STEPS = {"sd": 1000, "rmts": 800, "dist3": 300, "id": 300}
+_TRANSFORMER_STEPS = {"sd": 1000, "rmts": 2500, "dist3": 1500, "id": 2500}
+_RELATION_NETWORK_STEPS = {"sd": 1000, "rmts": 1500, "dist3": 3000, "id": 4000}
+_PAIRED = "sd", "rmts"
 
 
 def art_task(task: str) -> TrainConfig:
@@ -104,5 +107,60 @@ def similarity_art(task: str) -> TrainConfig:
             "domain_settings": {"splice": 0.5},
             "steps": _SIMILARITY_STEPS.get(task or "sd", 1),
             "learning_rate": 3e-3,
+        }
+    )
+
+
+def esbn_art(task: str) -> TrainConfig:
+    """The baselines of Webb et al. (2021) get the glyphs one by one."""
+    in_pairs = {"norm_window": 2, "norm_epsilon": 1.0}  # the epsilon that MAREO gets on a pair
+    return art_task(task).updated(
+        {
+            "routine": "esbn",
+            "steps": mareo_art(task).steps,
+            "settings": in_pairs if task in _PAIRED else {},
+            "domain_settings": {"view": "objects"},
+        }
+    )
+
+
+def transformer_art(task: str) -> TrainConfig:
+    """Beyond pairs, each glyph starts by attending to its copies, and so can read their places."""
+    on_pairs = {"sequence_heads": 2}
+    on_rows = {"width": 128, "sequence_heads": 4, "mimetic_init": 4.0, "norm_gains": [0.3]}
+    return _slow_learner(task, channels=64).updated(
+        {
+            "routine": "transformer",
+            "steps": _TRANSFORMER_STEPS.get(task, 1),
+            "settings": {"feed_forward": 256, **(on_pairs if task in _PAIRED else on_rows)},
+        }
+    )
+
+
+def relation_network_art(task: str) -> TrainConfig:
+    """With an index of one number, as the papers have it, it stalls near 50 on dist3."""
+    return _slow_learner(task, channels=32).updated(
+        {
+            "routine": "relation-network-objects",
+            "steps": _RELATION_NETWORK_STEPS.get(task, 1),
+            "settings": {"width": 8, "layer_width": 256, "norm_gains": [0.5], "one_hot": True},
+            "batch_size": 64,
+            "learning_rate": 4e-3,
+        }
+    )
+
+
+def _slow_learner(task: str, channels: int) -> TrainConfig:
+    """What takes these two off chance: SOAP, and an encoder that ignores shifts from the start."""
+    stages = [f"block {channels} 12 4", "average 8"]
+    return esbn_art(task).updated(
+        {
+            "settings": {"object_stages": stages, "norm_bias": 0.0},
+            "domain_settings": {} if task in _PAIRED else {"splice": 0.0},
+            "optimizer": "soap",
+            "batch_size": 32,
+            "learning_rate": 3e-3,
+            "warmup": 0.05,
+            "hold": 0.7,
         }
     )

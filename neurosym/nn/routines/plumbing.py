@@ -54,12 +54,17 @@ class Pick(Stateless):
         return tokens[torch.arange(len(call), device=call.device), call.numbers[:, 0]]
 
 
-class Number(Stateless):
-    """Gives each token its index, as one more channel."""
+class Number(nn.Module):
+    """Gives each token its index, as one more channel, or else one-hot."""
+
+    def __init__(self, spec: ModuleSpec, *, one_hot: bool = False) -> None:
+        super().__init__()
+        self.one_hot = one_hot
 
     def forward(self, call: Call, tokens: Tensor) -> Tensor:
-        indices = torch.arange(tokens.shape[1], device=call.device, dtype=tokens.dtype)
-        return torch.cat([tokens, indices.expand(len(call), -1)[..., None]], dim=-1)
+        indices = torch.arange(tokens.shape[1], device=call.device)[:, None]
+        codes = indices == indices.T if self.one_hot else indices
+        return torch.cat([tokens, codes.to(tokens.dtype).expand(len(call), -1, -1)], dim=-1)
 
 
 class SumTokens(Stateless):
