@@ -1,7 +1,6 @@
 """The ``neurosym`` command: picks a subcommand, and turns errors into exit codes."""
 
 import importlib
-import importlib.metadata
 import io
 import logging
 import os
@@ -14,6 +13,7 @@ from neurosym.cli.logs import log_to_stderr
 from neurosym.cli.tuning import tune_process
 from neurosym.support.errors import Interrupted, NeurosymError, suggestion
 from neurosym.support.reading import keeping_pipes
+from neurosym.support.release import this_release
 from neurosym.support.signals import handling_signals
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name in ("-h", "--help"):
             print(_usage())
         elif name == "--version":
-            print(importlib.metadata.version("neurosym-modules"))
+            print(this_release())
         elif name in COMMANDS:
             tune_process()
             with keeping_pipes(), _unwinding_on_sigterm():

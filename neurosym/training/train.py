@@ -16,17 +16,16 @@ from neurosym.model.loading import load
 from neurosym.model.model import Model
 from neurosym.model.precision import resolved
 from neurosym.model.registries import Registries
-from neurosym.model.spec import ModelSpec
 from neurosym.support.conversion import convert, plain
-from neurosym.support.errors import NeurosymError, located, plural
+from neurosym.support.errors import NeurosymError, plural
 from neurosym.support.locking import IN_USE, locked
 from neurosym.support.reading import keeping_pipes
 from neurosym.support.writing import DRAFTS, require_vacant
 from neurosym.training.batches import Batches
-from neurosym.training.data import TrainingData
 from neurosym.training.distributed import DistributedContext, distributed_context
 from neurosym.training.freezing import INHERITED, Frozen
 from neurosym.training.loop import Loop
+from neurosym.training.resuming import require_same_setup, resumed_config, starting_release
 from neurosym.training.run import Run
 from neurosym.training.setup import keeps_network, set_up
 from neurosym.training.stored_features import STORE, Storing
@@ -34,8 +33,6 @@ from neurosym.training.trainer import Objective, Trainer
 from neurosym.training.transfer import Inheritance, copy_weights
 
 logger = logging.getLogger(__name__)
-_HOW_OFTEN = "log_every", "validate_every", "save_minutes"
-_FREE_ON_RESUME = {*_HOW_OFTEN, "workers", "threads", "accumulate", "recompute"}
 
 
 def train(
@@ -66,7 +63,9 @@ def train(
     with distributed_context(device) as processes, keeping_pipes(), ExitStack() as stack:
         if processes.is_main:
             stack.enter_context(locked(Path(out), refusal=IN_USE))
-        run = _open_run(Path(out), config, resume, processes)
+        run = _open_run(Path(out), resume, processes)
+        if run.pointers.last:
+            config = resumed_config(run, config)
         _prepare_loop(config, run, processes, registries, callbacks, compile).fit()
         processes.barrier()
     return load(run.folder, device=processes.device, registries=registries)
@@ -92,7 +91,7 @@ def _prepare_loop(
     batches[0]  # fails now, rather than in a worker, if the domain cannot give the targets
     inheritance = Inheritance()
     if run.step:
-        _require_same_setup(run, model, data)
+        require_same_setup(run, model, data)
     # A resumed run has its weights in its checkpoint, unless that only names them.
     named = not run.step or "encoder" in run.last_checkpoint().pretrained
     if named and not keeps_network(task):
@@ -119,6 +118,7 @@ def _prepare_loop(
     logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{half}{others}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
     description["files"] = data.files
+    description["release"] = starting_release(stored)
     description["inheritance"] = plain(inheritance if INHERITED in config.freeze else Inheritance())
     new_readouts = any(name.startswith("network.readouts.") for name in inheritance.fresh)
     description["steps_supervised"] = model.steps_supervised = task.supervises_steps or bool(
@@ -159,58 +159,12 @@ def _starting_point(
     return run.last_checkpoint().folder, attrs.evolve(config, parser_settings=settings)
 
 
-def _open_run(
-    folder: Path, config: TrainConfig, resume: bool, processes: DistributedContext
-) -> Run:
+def _open_run(folder: Path, resume: bool, processes: DistributedContext) -> Run:
     run = Run(folder, writes=processes.is_main)
     if not (resume and run.exists):
         advice = "pass --resume to go on with it, or " if run.exists else ""
         require_vacant(folder, f"{advice}choose another folder", but=(DRAFTS, STORE))
-    if run.pointers.last:
-        with located(folder):
-            stored = convert(run.last_checkpoint().manifest.get("config"), TrainConfig)
-        before, now = attrs.asdict(stored), attrs.asdict(config.updated({}))
-        if config.precision == "auto":
-            del now["precision"]
-        for field in sorted(now.keys() - _FREE_ON_RESUME):
-            if _absolute(before[field]) != _absolute(now[field]):
-                raise NeurosymError(
-                    f"it was started with {field} = {before[field]}, not {now[field]}; "
-                    "to train on with other settings, use --init-from",
-                    at=folder,
-                )
     return run
-
-
-def _absolute(value: object) -> object:
-    return value.resolve() if isinstance(value, Path) else value
-
-
-def _require_same_setup(run: Run, model: Model, data: TrainingData) -> None:
-    """The config names files, which may have been edited since."""
-    stored = run.last_checkpoint().manifest
-    with located(run.folder):
-        before, now = (
-            plain(convert(each, ModelSpec)) for each in (stored.get("model"), plain(model.spec))
-        )
-        if not _unchanged(before, now) or stored.get("data") != data.fingerprint:
-            raise _changed("routine, library, language or examples")
-        for name, digest in convert(stored.get("files", {}), dict[str, str]).items():
-            if data.files.get(name, digest) != digest:
-                raise _changed(name)
-
-
-def _changed(what: str) -> NeurosymError:
-    advice = "to train on from its weights, use --init-from"
-    return NeurosymError(f"its {what} have changed since it was started; {advice}")
-
-
-def _unchanged(before: object, now: object, name: str = "") -> bool:
-    """A kind may have gained settings since the release that stored ``before``."""
-    if not (isinstance(before, Mapping) and isinstance(now, Mapping)):
-        return before == now
-    same_keys = before.keys() <= now.keys() if name == "settings" else before.keys() == now.keys()
-    return same_keys and all(_unchanged(before[key], now[key], key) for key in before)
 
 
 def _inherit(initial: Model, model: Model, config: TrainConfig, *, quiet: bool) -> Inheritance:

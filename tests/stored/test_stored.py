@@ -31,11 +31,15 @@ def test_a_store_gives_the_features_that_it_gave():
     assert store["a.png"]["features"].tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
-def test_an_unfinished_run_goes_on(tmp_path):
+@pytest.mark.parametrize("retuned", [{}, {"batch_size": 5, "settings": {"init_scale": 0.2}}])
+def test_an_unfinished_run_goes_on_with_its_own_recipe(tmp_path, retuned):
     run = shutil.copytree(FOLDER / "tmn-run", tmp_path / "run")
     (manifest,) = run.glob("checkpoints/*/checkpoint.json")
     config = ns.TrainConfig().updated(json.loads(manifest.read_text())["config"])
-    ns.train(config, run, resume=True, device="cpu")
+    with pytest.raises(ns.NeurosymError, match="started with structure = tree, not stack"):
+        ns.train(config.updated({"structure": "stack"}), run, resume=True, device="cpu")
+    for _ in range(2):  # the second time, its last checkpoint is one of this release's
+        ns.train(config.updated(retuned), run, resume=True, device="cpu")
     *_, last, _ = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     assert (last["step"], last["loss"]) == (
         3,

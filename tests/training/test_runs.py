@@ -75,6 +75,8 @@ def test_a_resumed_run_ends_as_one_left_alone(tiny_config, tmp_path, monkeypatch
             ns.train(config, tmp_path / "cut", resume=True, device="cpu")
     with pytest.raises(ns.NeurosymError, match="started with seed = 0, not 1"):
         ns.train(config.updated({"seed": 1}), tmp_path / "cut", resume=True)
+    with pytest.raises(ns.NeurosymError, match="started with learning_rate"):
+        ns.train(config.updated({"learning_rate": 0.123}), tmp_path / "cut", resume=True)
     ns.train(config, tmp_path / "cut", resume=True, device="cpu")
     cut, whole = last_weights(tmp_path / "cut"), last_weights(tmp_path / "whole")
     torch.testing.assert_close(cut, whole, rtol=0, atol=0)
