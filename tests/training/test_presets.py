@@ -82,13 +82,25 @@ def test_it_runs_under_autocast_and_on_the_meta_device(step):
     assert len(shapes) == len(found)
 
 
+class DrawingOnTheCpu(torch.overrides.TorchFunctionMode):
+    """Some losses jitter their crops, and each device has its own random numbers."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function not in (torch.rand_like, torch.randn_like):
+            return function(*args, **kwargs or {})
+        (like,) = args
+        return function(torch.empty(like.shape, dtype=like.dtype), **kwargs or {}).to(like.device)
+
+
 @pytest.mark.gpu
 def test_a_gpu_has_the_cpus_loss_and_gradients(step, gpu):
     objective, batch = step
     allow_backward(objective.eval())  # without dropout, which each device draws in its own way
     results = []
     for device in "cpu", gpu:
-        loss, parts = gradients(objective, batch, device)
+        torch.manual_seed(0)
+        with DrawingOnTheCpu():
+            loss, parts = gradients(objective, batch, device)
         results.append((loss.item(), torch.cat([each.flatten() for each in parts]).cpu()))
     (loss, expected), (own, found) = results
     assert own == pytest.approx(loss, rel=1e-3)
