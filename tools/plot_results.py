@@ -1,7 +1,7 @@
 """Draw the plots of docs/results/: from its tables, or from runs' metrics.
 
 python tools/plot_results.py gaps
-python tools/plot_results.py curves docs/results/grid.png "width 48" RUN "width 24" RUN
+python tools/plot_results.py curves docs/results/grid.png "width 48" RUN
 """
 
 import itertools

@@ -64,7 +64,7 @@ def test_events_come_in_order_with_what_the_run_records(unbroken, config, logged
         "start 0, log 2, log 3, save 3, validation 3, log 4, log 5, save 5, validation 5, end 5"
     )
     run, given = unbroken.told["start 0"]
-    assert given == config
+    assert given == config.updated({"precision": "float32"})  # "auto", as it was settled
     for name in ("loss", "accuracy", "learning_rate"):
         assert {step: unbroken.told[f"log {step}"][name] for step in (2, 3, 4, 5)} == logged(
             run, name

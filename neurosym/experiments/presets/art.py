@@ -132,6 +132,7 @@ def transformer_art(task: str) -> TrainConfig:
         {
             "routine": "transformer",
             "steps": _TRANSFORMER_STEPS.get(task, 1),
+            "domain_settings": {} if task in _PAIRED else {"splice": 0.0},
             "settings": {"feed_forward": 256, **(on_pairs if task in _PAIRED else on_rows)},
         }
     )
@@ -144,6 +145,7 @@ def relation_network_art(task: str) -> TrainConfig:
             "routine": "relation-network-objects",
             "steps": _RELATION_NETWORK_STEPS.get(task, 1),
             "settings": {"width": 8, "layer_width": 256, "norm_gains": [0.5], "one_hot": True},
+            "domain_settings": {"splice": 0.0} if task == "id" else {},
             "batch_size": 64,
             "learning_rate": 4e-3,
         }
@@ -156,7 +158,6 @@ def _slow_learner(task: str, channels: int) -> TrainConfig:
     return esbn_art(task).updated(
         {
             "settings": {"object_stages": stages, "norm_bias": 0.0},
-            "domain_settings": {} if task in _PAIRED else {"splice": 0.0},
             "optimizer": "soap",
             "batch_size": 32,
             "learning_rate": 3e-3,
