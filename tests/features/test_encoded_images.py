@@ -14,6 +14,7 @@ from neurosym.data.images import load_image
 from neurosym.data.joins import ImageKey
 
 SIZE = "--settings", "image_width=48", "image_height=32"
+EXACT = "--device", "cpu", "--precision", "float32"  # "auto" is bfloat16 on some CPUs
 CNN = "--encoder", "cnn", *SIZE
 RESNET = "resnet18.a1_in1k"
 PLUGIN = """
@@ -104,7 +105,7 @@ def test_unusable_backbones_and_names_are_refused(refusal, images, tmp_path):
 def test_timm_weights_by_name_and_by_path_are_the_same(build, refusal, images, tmp_path):
     import timm
 
-    named = build(images, "--backbone", RESNET, *SIZE, "--device", "cpu")
+    named = build(images, "--backbone", RESNET, *SIZE, *EXACT)
     encoder = ns.Registries().encoders["timm"](backbone=RESNET, image_width=48, image_height=32)
     encoder.fetch_weights()
     assert_encoded_by(encoder, named, images)

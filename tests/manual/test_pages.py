@@ -23,7 +23,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re.M)
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
-    r"DATA|reproduce|--seed 5|bench|torchrun|features (CLEVR|gqa/|GQA)|"
+    r"DATA|reproduce|--seed 5|bench|torchrun|features (CLEVR|gqa/|GQA)|\bgrid --|"
     r"(model|predict) gqa|staged/|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
 )
 
