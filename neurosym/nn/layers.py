@@ -7,12 +7,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from neurosym.nn import cpu_kernels
 from neurosym.nn.precision import full_precision
 from neurosym.support.bounds import require_positive, require_within
 from neurosym.support.errors import NeurosymError
 
 Norm = Literal["pre", "post"]
-_ROUND = 32
 
 
 class Attended(NamedTuple):
@@ -64,7 +64,7 @@ class EncoderLayer(nn.Module):
         keep: int,
         weights: bool = False,
         rest: Tensor | None = None,
-        skip_padding: bool = False,
+        shortcuts: bool = False,
     ) -> Attended:
         """Update the first ``keep`` of ``(batch, token, width)`` tokens, reading all of them.
 
@@ -74,24 +74,25 @@ class EncoderLayer(nn.Module):
             keep: How many tokens to return.
             weights: Also return the ``(batch, head, keep, token)`` attention weights.
             rest: The end of the sequence, of which none is kept. Apart, it saves copies.
-            skip_padding: Padding may come out with any values.
+            shortcuts: Take those that a CPU gains from. Padding may then come out with any values.
         """
+        # A GPU would have to wait for counts, and a compiler to make a graph for each branch.
+        shortcuts = shortcuts and tokens.is_cpu and not torch.compiler.is_compiling()
         own = self._before_attention(tokens)
         context = own if rest is None else torch.cat([own, self._before_attention(rest)], dim=1)
         if keep == 1 and not weights and not (self.training and self.dropout):
             attended = Attended(self._attend_from_first(context, mask), None)
         else:
-            attended = self._attend(_first(own, keep), context, mask, weights)
+            attended = self._attend(_first(own, keep), context, mask, weights, shortcuts)
         kept = _first(tokens, keep) + self._drop(self.mix(attended.tokens))
         if not self.norm_first:
             kept = self.attention_norm(kept)
-        # A GPU would have to wait for the count, and gains nothing from fewer rows.
-        if skip_padding and mask is not None and keep > 1 and mask.is_cpu:
-            present, rows = _present_rows(mask[:, :keep]), kept.flatten(0, 1)
-            change = self._feed_forward(rows.index_select(0, present))
+        if shortcuts and mask is not None and keep > 1:
+            present, rows = cpu_kernels.present_rows(mask[:, :keep]), kept.flatten(0, 1)
+            change = self._feed_forward(rows.index_select(0, present), shortcuts)
             kept = rows.index_add(0, present, change.to(rows.dtype)).view_as(kept)
         else:
-            kept = kept + self._feed_forward(kept)
+            kept = kept + self._feed_forward(kept, shortcuts)
         return Attended(kept if self.norm_first else self.feed_forward_norm(kept), attended.weights)
 
     @torch.no_grad()
@@ -106,9 +107,14 @@ class EncoderLayer(nn.Module):
         for weight in (self.query.weight, self.key_value.weight[:width]):
             weight.mul_(0.5).diagonal().add_(strength**0.5)
 
-    def _attend(self, kept: Tensor, context: Tensor, mask: Tensor | None, show: bool) -> Attended:
+    def _attend(
+        self, kept: Tensor, context: Tensor, mask: Tensor | None, show: bool, shortcuts: bool
+    ) -> Attended:
         query = self.query(kept.contiguous()).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        pair = self.key_value(context).unflatten(-1, (2, self.heads, -1)).unbind(2)
+        joined = self.key_value(context)
+        if shortcuts and not show:
+            joined, mask = cpu_kernels.padded_keys(joined, mask)
+        pair = joined.unflatten(-1, (2, self.heads, -1)).unbind(2)
         key, value = (each.transpose(1, 2) for each in pair)
         dropout, scale = self.dropout if self.training else 0.0, query.shape[-1] ** -0.5
         mixed, weights = _attention(query, key, value, mask, dropout, scale), None
@@ -128,21 +134,16 @@ class EncoderLayer(nn.Module):
         values: Tensor = (mixed[:, 0].transpose(0, 1) @ to_value.mT).transpose(0, 1).flatten(1)
         return (values + self.key_value.bias[context.shape[-1] :])[:, None]
 
-    def _feed_forward(self, tokens: Tensor) -> Tensor:
+    def _feed_forward(self, tokens: Tensor, shortcuts: bool) -> Tensor:
         tokens = self.feed_forward_norm(tokens) if self.norm_first else tokens
-        return self._drop(self.contract(F.gelu(self.expand(tokens))))
+        gelu = cpu_kernels.gelu if shortcuts else F.gelu
+        return self._drop(self.contract(gelu(self.expand(tokens))))
 
     def _before_attention(self, tokens: Tensor) -> Tensor:
         return self.attention_norm(tokens) if self.norm_first else tokens
 
     def _drop(self, tokens: Tensor) -> Tensor:
         return F.dropout(tokens, self.dropout) if self.training and self.dropout else tokens
-
-
-def _present_rows(mask: Tensor) -> Tensor:
-    """Flat indices, and enough padding to make a round number: each size compiles a kernel."""
-    count = -(-int(mask.sum()) // _ROUND) * _ROUND
-    return mask.flatten().argsort(descending=True, stable=True)[:count]
 
 
 def _attention(
@@ -190,16 +191,14 @@ def run_layers(
     keep: int | None,
     weights: bool = False,
     rest: Tensor | None = None,
-    skip_padding: bool = False,
+    shortcuts: bool = False,
 ) -> Attended:
     """Only the last layer is given ``keep`` and ``weights``. With no ``keep``, all is kept."""
     *inner, last = layers
     if rest is not None and (inner or keep is None):
         tokens, rest = torch.cat([tokens, rest], dim=1), None
     for layer in inner:
-        tokens = layer(tokens, mask, keep=tokens.shape[1], skip_padding=skip_padding).tokens
+        tokens = layer(tokens, mask, keep=tokens.shape[1], shortcuts=shortcuts).tokens
     keep = keep or tokens.shape[1]
-    done: Attended = last(
-        tokens, mask, keep=keep, weights=weights, rest=rest, skip_padding=skip_padding
-    )
+    done: Attended = last(tokens, mask, keep=keep, weights=weights, rest=rest, shortcuts=shortcuts)
     return done

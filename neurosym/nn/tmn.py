@@ -213,7 +213,7 @@ class TransformerModule(Shortcuts):
             keep=None if call.plain else keep,
             weights=call.tracing,
             rest=rest,
-            skip_padding=not (call.plain or call.tracing),
+            shortcuts=not (call.plain or call.tracing),
         )
         kept = done.tokens[:, :keep] if call.plain else done.tokens
         if done.weights is not None:

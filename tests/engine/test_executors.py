@@ -89,6 +89,13 @@ def test_outputs_and_gradients_agree(library, structure, batch, seed):
     torch.testing.assert_close(batched, results(network, inputs, batch, reference=True))
 
 
+@pytest.mark.parametrize("masked", [False, True])
+def test_calls_of_many_rows_agree_too(masked):
+    network, batch = network_for("individual", "tree").train(), AWKWARD[:3] * 12
+    inputs = scenes(len(batch), 0) if masked else scenes(len(batch), 0)["features"]
+    torch.testing.assert_close(*(results(network, inputs, batch, plain) for plain in (False, True)))
+
+
 @pytest.mark.parametrize("structure", ["tree", "stack"])
 @settings(max_examples=15)
 @given(batch=batches, seed=st.integers(0, 99))
