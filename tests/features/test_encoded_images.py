@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 
 import neurosym as ns
+from neurosym.data.boxes import showing_tokens
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.images import load_image
 from neurosym.data.joins import ImageKey
@@ -140,3 +141,11 @@ def test_a_stored_grid_sees_only_its_window_and_says_where_that_is():
     torch.testing.assert_close(encoder({"features": seen["features"]}), seen)
     with pytest.raises(ns.NeurosymError, match="4 x 8 has no whole patches of 3"):
         grid(**sizes | {"patch": 3})({"image": image})
+
+
+def test_an_objects_cell_is_counted_from_the_windows_corner():
+    box, grid = torch.tensor([[[0.55, 0.25, 0.65, 0.35]]]), torch.zeros(1, 2, 4, 8)
+    window = torch.tensor([[0.5, 0.0, 1.0, 0.5]])
+    assert showing_tokens(box, {"features": grid}).flatten().nonzero().item() == 2
+    within = showing_tokens(box, {"features": grid, "window": window})
+    assert within.flatten().nonzero().item() == 4

@@ -190,6 +190,10 @@ def test_the_papers_gqa_model_trains_on_val_too_with_one_table_of_words(cli, tmp
         "network.stem.words.weight"
     ]
 
+    (tmp_path / "GQA/val_balanced_questions.json").write_text(json.dumps(questions, indent=3))
+    again = "train", "gqa-paper", *flags, *sizes, "--out", tmp_path / "run"
+    assert "val_balanced_questions.json" in cli(*again, "--resume", expect=2).err
+
 
 @pytest.mark.parametrize(
     ("flags", "cause"),

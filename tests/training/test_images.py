@@ -52,6 +52,12 @@ def test_the_paper_preset_made_small_runs_on_the_download(
     assert "CLEVR_val_questions.json" in cli("evaluate", tmp_path, "--data", download).out
 
 
+def test_validation_images_beside_a_download_need_their_questions(cli, download, tmp_path):
+    flags = "--data", download, "--validation-images", download / "images/val", "--encoder", "cnn"
+    error = cli("train", "clevr-paper", *flags, "--out", tmp_path, expect=2).err
+    assert "need their --validation-questions" in error
+
+
 def test_the_paper_preset_has_the_papers_sizes(clevr):
     with torch.device("meta"):
         network = ns.compose(clevr, features=2048, **ns.load_config("clevr-paper").settings)
