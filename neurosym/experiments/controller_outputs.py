@@ -32,7 +32,9 @@ def draw_controller_outputs(models: Mapping[str, Model], path: Path) -> None:
     for axes, (title, outputs) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for index, (task, points) in enumerate(zip(models, _embedded(outputs), strict=True)):
             axes.scatter(*points.T, s=4, color=f"C{index}")
-            axes.text(*np.median(points, axis=0), task, ha="center", parse_math=False)
+            # A task's two classes may lie far apart, with another task's between them.
+            middle = points[np.linalg.norm(points - points.mean(0), axis=1).argmin()]
+            axes.text(*middle, task, ha="center", parse_math=False)
         axes.set(title=title, xticks=[], yticks=[])
     with replacing_file(path) as file:
         figure.savefig(file.buffer, format="png", dpi=100)
