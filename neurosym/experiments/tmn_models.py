@@ -52,7 +52,7 @@ ROWS = {
     "transformer-vl": Row(
         "Transformer w/ PR + VL",
         _PROGRAM | _STACK | {"library": "transformer-vl"},
-        {**_PLAIN, **_patient("thorough", 4500, 4e-3)},
+        {**_PLAIN, **_patient("thorough", 7000, 4e-3)},
     ),
     "transformer-vl-st": Row(
         "Transformer w/ PR + VL + ST", _STACK | {"library": "transformer-vl-st"}
