@@ -116,6 +116,8 @@ def _prepare_loop(
     half = "" if config.precision == "float32" else f", in {config.precision}"
     others = f", in {processes.world_size} processes" if processes.world_size > 1 else ""
     logger.info(f"training {plural(trainable, 'parameter')} on {processes.device}{half}{others}")
+    if run.step:
+        logger.info(f"going on from step {run.step}")
     description = {"config": plain(config), "model": plain(model.spec), "data": data.fingerprint}
     description["files"] = data.files
     description["release"] = starting_release(stored)
