@@ -22,6 +22,7 @@ from neurosym.experiments.presets.svrt import (
 )
 from neurosym.model.config import TrainConfig
 from neurosym.model.experiment import Selection
+from neurosym.support.errors import NeurosymError
 
 _Row: TypeAlias = Callable[[str, int], TrainConfig]
 """From a task, and SVRT's number of images or ART's holdout."""
@@ -30,13 +31,23 @@ _Row: TypeAlias = Callable[[str, int], TrainConfig]
 def svrt_model(selection: Selection, name: str, task: str, samples: int) -> TrainConfig:
     if name in _SVRT_ROWS:
         return _SVRT_ROWS[name](task, samples)
-    return selection.preset(name, task) or mareo_svrt(task).updated({"routine": name})
+    return _preset_or_routine(selection, name, task, mareo_svrt(task))
 
 
 def art_model(selection: Selection, name: str, task: str, holdout: int) -> TrainConfig:
     if name in _ART_ROWS:
         return _ART_ROWS[name](task, holdout)
-    return selection.preset(name, task) or mareo_art(task).updated({"routine": name})
+    return _preset_or_routine(selection, name, task, mareo_art(task))
+
+
+def _preset_or_routine(
+    selection: Selection, name: str, task: str, usual: TrainConfig
+) -> TrainConfig:
+    config = selection.preset(name, task) or usual.updated({"routine": name})
+    if config.domain != usual.domain:
+        cause = f"its domain is {config.domain}, and the table's is {usual.domain}"
+        raise NeurosymError(cause, at=name)
+    return config
 
 
 def _changed(preset: Callable[[str], TrainConfig], **changes: object) -> _Row:

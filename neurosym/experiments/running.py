@@ -25,7 +25,7 @@ from neurosym.model.experiment import (
 )
 from neurosym.model.loading import is_model, load
 from neurosym.model.registries import Registries, load_language
-from neurosym.support.errors import NeurosymError, brief
+from neurosym.support.errors import NeurosymError, brief, located
 from neurosym.support.settings import require_known
 
 _EVERY_ROW = (
@@ -138,13 +138,14 @@ def _checked_cells(
     if not cells:
         raise NeurosymError(f"the flags select no cell of the table {name}")
     taken: set[str] = set()
-    for model, language in {cell.model: cell.language for cell, _ in cells.values()}.items():
+    for model, cell in {cell.model: cell for cell, _ in cells.values()}.items():
+        if cell.language:
+            with located(cell.row):
+                _require_language(model, cell.language, registries)
         if isinstance(model, TrainConfig):
             ModelBuilder(model, registries)
             make_part(registries.tasks, model.supervision, model.supervision_settings)
             taken |= _known_settings(model, registries)
-        elif language:
-            _require_language(model, language, registries)
     if not taken and (selection.settings or selection.batch_size):
         raise NeurosymError("a trained model is only tested, so it takes no settings")
     require_known(selection.settings, taken)
@@ -157,17 +158,18 @@ def _find(registries: Registries, name: str, task: str) -> ModelSource | None:
     if name not in registries.presets:
         return None
     preset = load_config(name, task=task or None, registries=registries)
-    # A table of routines reads a name as a routine's first, and any other as a library's.
+    # A routine or a library of the same name comes first, unless it is the preset's own.
     others = registries.routines if preset.routine else registries.libraries
-    return None if name in others and name != preset.routine else preset
+    return None if name in others and name != (preset.routine or preset.library) else preset
 
 
-def _require_language(model: Path, language: str, registries: Registries) -> None:
-    known = load(model, device="cpu", registries=registries).language.schema
+def _require_language(model: ModelSource, language: str, registries: Registries) -> None:
+    if isinstance(model, TrainConfig):
+        known = load_language(model.language, registries=registries).schema
+    else:
+        known = load(model, device="cpu", registries=registries).language.schema
     if load_language(language, registries=registries).schema.operations.keys() - known.operations:
-        raise NeurosymError(
-            f"its language is {known.name}, and the table's is {language}", at=model
-        )
+        raise NeurosymError(f"its language is {known.name}, and the table's is {language}")
 
 
 def _fitted(cell: Cell, selection: TableFlags, registries: Registries) -> Cell:

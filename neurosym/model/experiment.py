@@ -48,7 +48,7 @@ class Cell:
     Attributes:
         pretraining: The model starts from the weights that this ends with.
         detector: A model that reads scenes is tested on images, through this one's encoder.
-        language: That of the table's questions, which a trained model has to know.
+        language: That of the table's questions, which the model has to know.
         executor: The registered executor that answers the test.
         question_type: Score only the test's questions of this type.
         from_text: Have the model's parser read the test's questions, and ignore their programs.
@@ -78,7 +78,8 @@ class TableFlags:
         models: The rows, in place of the table's own. The TMN tables have transformer,
             transformer-pr, transformer-vl, transformer-vl-st, tmn-stack, tmn-tree, vector-nmn and
             mmn, and take a library, ROW=LIBRARY or a trained model. On photographs, gqa has blind,
-            blip-vqa, gqa and gqa-text too. MAREO's take routines. All take a preset.
+            blip-vqa, gqa and gqa-text too. MAREO's take routines, mareo-paper, and on SVRT
+            mareo-large, resnet50 and attn-resnet50. All take a preset. The manual lists more.
         also: Such models, as well as the table's own.
         row_names: Other names to show for rows, such as mine.toml=Ours.
         tasks: The tasks. In zero-shot, those trained on; in composition, those composed; in
@@ -98,7 +99,7 @@ class TableFlags:
         tests: With data, a folder of CLOSURE's or GQA-SGL's question files.
         features: With data, feature stores of the training, validation and test images, in that
             order. The last one given serves for the rest.
-        even_only: Score only the even-numbered of svrt's images.
+        even_only: With data, score only the even-numbered of svrt's images.
         executor: A registered executor to test every row with.
         workers: Processes that prepare every run's batches, in place of its preset's.
         precision: The same, for the precision that it trains in.

@@ -91,6 +91,8 @@ def test_a_users_routine_and_images_join_a_table(cli, tmp_path):
     [
         ("svrt --tasks 1 99", "no task '99'"),
         ("svrt --tasks 1 --models mareo nosuch", "nosuch"),
+        ("svrt --models similarity-art", "similarity-art: its domain is art, and the table's is"),
+        ("closure --models similarity-svrt", "similarity-svrt: its language is routine, and"),
         ("art --sizes 7", "takes no --sizes"),
         ("zero-shot --tasks 3", "select no cell"),
     ],

@@ -82,6 +82,14 @@ def test_a_users_library_and_checkpoint_join_a_table(reproduce, tiny_run, tmp_pa
     assert runs[str(tiny_run)] == tiny_run.name
 
 
+def test_a_preset_that_is_named_for_its_library_is_the_preset(cli, tmp_path):
+    flags = "--models clevr-concepts --steps 1 --batch-size 4 --test-size 3 --workers 0"
+    cli("reproduce", "cogent", "--out", tmp_path, *flags.split())
+    (run,) = (tmp_path / "runs").iterdir()
+    spec = ns.load(run).spec
+    assert (spec.encoder.kind, spec.domain.settings["task"]) == ("crops", "cogent-a")
+
+
 def test_a_users_library_keeps_its_settings_and_its_parent_is_watched(reproduce, tmp_path, out):
     (library := tmp_path / "child.toml").write_text('extends = "parent.toml"')
     for slots in (11, 12):

@@ -46,7 +46,7 @@ def mareo_svrt_paper(task: str, samples: int = 1000) -> TrainConfig:
 
 
 def mareo_svrt_large(task: str) -> TrainConfig:
-    """The authors' widths, on images of 64 x 64, with the compact model's recipe."""
+    """The authors' routine behind a smaller encoder, on 64 x 64 pixels, with the compact recipe."""
     stages = ["smooth 2", "conv 24 5", "max 2", "norm", "block 48", "max 2", "block 64", "block 64"]
     stages += ["max 2", "block 128", "block 128"]
     sizes = {"width": 128, "controller_width": 512, "relation_widths": [512, 256], "stages": stages}
