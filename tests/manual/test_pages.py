@@ -24,7 +24,8 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.S | re
 # These need timm, a download or real data, so only their flags are checked.
 NOT_RUN = re.compile(
     r"DATA|reproduce|--seed 5|bench|torchrun|features (CLEVR|gqa/|GQA)|\bgrid --|"
-    r"(model|predict) gqa|staged/|gqa-(photos|parser)|photos.store|clevr-paper(?!.*--features)"
+    r"(closure|b)/images|(model|predict) gqa|staged/|gqa-(photos|parser)|photos.store|"
+    r"clevr-paper(?!.*--features)"
 )
 
 
