@@ -5,9 +5,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _ROUND = 32
-_LANES = 16
+_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
 _FEW_ROWS = 12
 _FEW_NUMBERS = 2**17
+_FEW_MULTIPLICATIONS = 2**23
+
+
+def worth_packing(multiplications: int) -> bool:
+    """Whether leaving the padding out of a product saves more than it costs to gather the rest."""
+    return multiplications >= _FEW_MULTIPLICATIONS
 
 
 def present_rows(mask: Tensor) -> Tensor:

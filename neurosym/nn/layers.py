@@ -87,7 +87,8 @@ class EncoderLayer(nn.Module):
         kept = _first(tokens, keep) + self._drop(self.mix(attended.tokens))
         if not self.norm_first:
             kept = self.attention_norm(kept)
-        if shortcuts and mask is not None and keep > 1:
+        work = kept.numel() * self.expand.out_features
+        if shortcuts and mask is not None and keep > 1 and cpu_kernels.worth_packing(work):
             present, rows = cpu_kernels.present_rows(mask[:, :keep]), kept.flatten(0, 1)
             change = self._feed_forward(rows.index_select(0, present), shortcuts)
             kept = rows.index_add(0, present, change.to(rows.dtype)).view_as(kept)

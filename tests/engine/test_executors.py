@@ -226,10 +226,25 @@ def test_a_wide_network_works_under_torch_func():
     torch.testing.assert_close(*slopes, rtol=1e-3, atol=1e-4)
 
 
-def test_absent_objects_skip_the_feed_forward_block():
-    network, rows = ns.compose(CLEVR, features=FEATURES, width=8), []
+def test_absent_objects_skip_a_large_feed_forward_block():
+    network, rows = ns.compose(CLEVR, features=FEATURES, width=64, feed_forward=1024), []
     expand = network.module("scene").layers[0].expand
     expand.register_forward_hook(lambda _, __, out: rows.append(out.shape[:-1].numel()))
     inputs = {"features": torch.ones(16, 9, FEATURES), "mask": (torch.arange(9) < 3).repeat(16, 1)}
     network(inputs, [CLEVR.parse("count(scene())")] * 16)
     assert rows == [16 * (1 + 3)]
+
+
+@pytest.mark.parametrize("norm", ["pre", "post"])
+def test_the_shortcuts_of_large_calls_change_no_logit_and_no_gradient(norm):
+    torch.manual_seed(0)
+    sizes = {"features": FEATURES, "width": 64, "feed_forward": 2048}
+    network = ns.compose(CLEVR, "shared", norm=norm, drift_penalty=0.5, **sizes).double()
+    batch, found = [AWKWARD[2]] * 14, []
+    features = torch.randn(len(batch), 4, FEATURES, dtype=torch.float64)
+    inputs = {"features": features, "mask": torch.arange(4) < torch.randint(1, 5, (len(batch), 1))}
+    for reference in (False, True):
+        logits, _, penalty = network(inputs, batch, steps=True, reference=reference)
+        weights = [*network.stem.parameters(), *network.library.parameters()]
+        found.append((logits, torch.autograd.grad(logits.sin().sum() + penalty, weights)))
+    torch.testing.assert_close(*found)
