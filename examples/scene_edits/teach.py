@@ -55,7 +55,7 @@ def teach(out: Path, steps: int, scenes: int) -> None:
     registries = ns.Registries([HERE / "edits.py"])
     train = write_data(out / "train", 0, scenes, registries)
     test = write_data(out / "test", 1, 1 + scenes // 10, registries)
-    config = ns.load_config("clevr-objects").updated(
+    config = ns.load_config("clevr-demo").updated(
         {
             "language": HERE / "edits.toml",
             "questions": train[0],
@@ -66,6 +66,7 @@ def teach(out: Path, steps: int, scenes: int) -> None:
             "settings": {"drift_penalty": 0},  # an edit has to leave a trace in the workspace
             "optimizer": "soap",
             "steps": steps,
+            "validate_every": 1000,
             "validation_size": 200,
             "workers": 0,
         }

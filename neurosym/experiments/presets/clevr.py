@@ -7,8 +7,8 @@ import attrs
 from neurosym.model.config import TrainConfig
 
 
-def clevr_objects(task: str = "") -> TrainConfig:
-    """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
+def _every_step() -> TrainConfig:
+    """What the presets with a loss on every step start from."""
     return TrainConfig(
         settings={"width": 48, "heads": 2, "slots": 10, "drift_penalty": 0.4},
         supervision="steps",
@@ -21,6 +21,22 @@ def clevr_objects(task: str = "") -> TrainConfig:
         workers=1,
         threads=1,
         precision="auto",
+    )
+
+
+def clevr_objects(task: str = "") -> TrainConfig:
+    """A small tree TMN on object tokens, with fresh generated questions and every-step losses."""
+    return _every_step().updated(
+        {
+            "settings": {"init_scale": 0.2, "drift_penalty": 0.15},
+            "steps": 1100,
+            "batch_size": 96,
+            "learning_rate": 1e-2,
+            "hold": 0.15,
+            "beta2": 0.95,
+            "weight_decay": 0.02,
+            "validate_every": 550,
+        }
     )
 
 
@@ -45,15 +61,15 @@ def clevr_answers(task: str = "") -> TrainConfig:
 
 
 def clevr_demo(task: str = "") -> TrainConfig:
-    """``clevr-objects``, cut short."""
-    return attrs.evolve(clevr_objects(), steps=500, validate_every=125, validation_size=300)
+    """The model of ``clevr-objects``, in a short run."""
+    return attrs.evolve(_every_step(), steps=500, validate_every=125, validation_size=300)
 
 
 def clevr_detector(task: str = "") -> TrainConfig:
     """The shipped model's detector, on a fresh rendered image for every example."""
     return TrainConfig(
         encoder="detector",
-        settings=clevr_objects().settings,
+        settings=_every_step().settings,
         domain_settings={"images": True, "questions_per_scene": 1},
         supervision="objects",
         steps=5000,
@@ -73,7 +89,7 @@ def clevr_detector(task: str = "") -> TrainConfig:
 def clevr_pixels(task: str = "") -> TrainConfig:
     """Gets a ``clevr-objects`` network used to what its frozen detector makes of images."""
     return attrs.evolve(
-        clevr_objects(),
+        _every_step(),
         init_from=Path("clevr"),
         encoder="detector",
         freeze=("encoder",),
@@ -118,10 +134,10 @@ def clevr_parser_from_answers(task: str = "") -> TrainConfig:
 def clevr_humans(task: str = "") -> TrainConfig:
     """``clevr-objects`` in the language of people's questions."""
     return attrs.evolve(
-        clevr_objects(),
+        _every_step(),
         language="clevr-humans",
         library="clevr-humans",
-        settings=clevr_objects().settings | {"init_scale": 0.2},
+        settings=_every_step().settings | {"init_scale": 0.2},
         steps=2500,
         batch_size=192,
         optimizer="soap",
@@ -151,7 +167,7 @@ def clevr_humans_parser(task: str = "") -> TrainConfig:
 def clevr_cnn(task: str = "") -> TrainConfig:
     """A small tree TMN on a small CNN that trains with it."""
     return attrs.evolve(
-        clevr_objects(),
+        _every_step(),
         encoder="cnn",
         domain_settings={"images": True},
         settings={"width": 64, "heads": 4},
