@@ -1,6 +1,7 @@
-"""Wide float32 layers on an x86 CPU, multiplied by oneDNN.
+"""Wide float32 layers on a CPU with AVX-512, multiplied by oneDNN.
 
-torch gives such products to MKL, which takes up to twice as long on AMD's processors.
+torch gives such products to MKL, which takes up to twice as long on AMD's processors of that kind.
+With AVX2 alone, MKL is the faster.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -25,7 +26,8 @@ def is_wide(weight: Tensor) -> bool:
 def gains_from_onednn(module: nn.Module) -> bool:
     linear = (each for each in module.modules() if isinstance(each, nn.Linear))
     has_both = all(each.is_available() for each in (torch.backends.mkl, torch.backends.mkldnn))
-    return has_both and any(is_wide(each.weight) for each in linear)
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return has_both and has_avx512 and any(is_wide(each.weight) for each in linear)
 
 
 class OneDnnProducts(TorchFunctionMode):
