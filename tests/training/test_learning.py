@@ -1,8 +1,10 @@
 import attrs
+import pytest
 
 import neurosym as ns
 
 
+@pytest.mark.slow
 def test_a_tmn_learns_to_answer_from_the_scene(tmp_path):
     changes = {"steps": 400, "batch_size": 32, "validate_every": 400, "validation_size": 32}
     model = ns.train(ns.load_config("clevr-demo").updated(changes), tmp_path)
