@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
 
 def moved(tensor: Tensor, device: torch.device) -> Tensor:
     """Only a copy to CUDA is not waited for. Any other could be read before it has arrived."""

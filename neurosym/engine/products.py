@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from torch.autograd.function import FunctionCtx
 from torch.overrides import TorchFunctionMode
 
+from neurosym.engine.devices import HAS_AVX512
+
 _WIDE = 256
 
 
@@ -26,8 +28,7 @@ def is_wide(weight: Tensor) -> bool:
 def gains_from_onednn(module: nn.Module) -> bool:
     linear = (each for each in module.modules() if isinstance(each, nn.Linear))
     has_both = all(each.is_available() for each in (torch.backends.mkl, torch.backends.mkldnn))
-    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return has_both and has_avx512 and any(is_wide(each.weight) for each in linear)
+    return has_both and HAS_AVX512 and any(is_wide(each.weight) for each in linear)
 
 
 class OneDnnProducts(TorchFunctionMode):

@@ -4,8 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from neurosym.engine.devices import HAS_AVX512
+
 _ROUND = 32
-_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
+_LANES = 16 if HAS_AVX512 else 8
 _FEW_ROWS = 12
 _FEW_NUMBERS = 2**17
 _FEW_MULTIPLICATIONS = 2**23
