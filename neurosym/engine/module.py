@@ -7,6 +7,7 @@ import attrs
 import torch
 from torch import Tensor, nn
 
+from neurosym.engine.devices import uploaded
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.program import Program, Step
 from neurosym.language.signatures import Signature
@@ -71,9 +72,9 @@ class Rows(NamedTuple):
     uses: Tensor | None = None
 
     def only(self, rows: Sequence[int]) -> "Rows":
-        table = torch.stack([self.table[row] for row in rows])
-        uses = None if self.uses is None else torch.stack([self.uses[row] for row in rows])
-        return Rows(table, [self.places[row] for row in rows if self.places], uses)
+        chosen = uploaded(rows, self.table.device)
+        uses = None if self.uses is None else self.uses[chosen]
+        return Rows(self.table[chosen], [self.places[row] for row in rows if self.places], uses)
 
 
 class Call:
@@ -156,9 +157,9 @@ class Call:
         self.read_text = True
         return [self._programs[example].steps[step] for example, step in self._places]
 
-    def only(self, row: int) -> "Call":
-        """The same call for one of its rows."""
-        rows = Rows(self._rows, self._places).only([row])
+    def only(self, row: int | Sequence[int]) -> "Call":
+        """The same call for one of its rows, or for a list of them, in which one may repeat."""
+        rows = Rows(self._rows, self._places).only(row if isinstance(row, Sequence) else [row])
         options = self.tracing, self.plain, self.tokens_read, self.stem, self._images
         return Call(rows, self._programs, self._inputs, *options)
 
