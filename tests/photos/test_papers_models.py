@@ -128,3 +128,18 @@ def test_the_gqa_table_trains_and_tests_on_a_folder_of_photographs(
     assert re.search(r"photos \| +100\.0", table)
     (run,) = (each.parent for each in out.glob("**/run.json"))
     assert ns.load(run).training_images == {f"n{index}" for index in range(6)}
+
+
+def test_a_run_from_another_trains_with_the_words_that_it_inherited(config, tmp_path):
+    ns.train(config, tmp_path / "first")
+    examples, confidences = [], []
+
+    class Compare(ns.Callback):
+        def on_save(self, run, folder):
+            examples[:] = run.model.read(config.questions, features=config.features)
+            for model in run.model, ns.load(folder):
+                confidences.append([each.confidence for each in model.predict(examples)])
+
+    more = config.updated({"init_from": tmp_path / "first", "seed": 1, "steps": 1})
+    ns.train(more, tmp_path / "second", callbacks=[Compare()])
+    assert confidences[0] == pytest.approx(confidences[1], abs=1e-5)

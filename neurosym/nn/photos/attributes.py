@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call
 from neurosym.nn.photos import geometry
 from neurosym.nn.photos.colors import color_prototypes
-from neurosym.nn.photos.knowledge import Knowledge, likeness, products
+from neurosym.nn.photos.knowledge import Knowledge, likeness
 from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE
 from neurosym.nn.photos.regions import WordFit, silent_layer
 from neurosym.nn.probabilistic.concepts import NEVER, Objects, Words
@@ -60,10 +60,10 @@ class Attributes(nn.Module):
         context = torch.cat([known.code(kind), known.code(objects.name)], -1)
         return self.value(
             attribute=self._logits(call, known, words, objects, among),
-            member=(known.facts(words.ids, IS_A, kind.ids[:, None]) > 0)[:, None],
+            member=known.facts.counts(kind.ids[:, None], IS_A, words.ids, as_subjects=True) > 0,
             like_kind=likeness(kind, words)[:, None],
             mentioned=known.facts.log_mentions[words.ids],
-            learned=products(self.context(context), known.code(words))[:, None],
+            learned=known.fit(self.context(context), words)[:, None],
         )
 
     def _logits(
@@ -75,19 +75,21 @@ class Attributes(nn.Module):
         among: Tensor | None = None,
     ) -> Tensor:
         facts, name, code = known.facts, objects.name.ids[:, None], known.code(objects.name)
-        prototypes = self.prototypes[words.ids]
-        is_color = prototypes.any(-1)[..., None, :]
+        prototypes = F.embedding(words.ids, self.prototypes)
+        is_color = prototypes.sum(-1)[..., None, :].sign()
         kin, nearness = known.kin(objects.name)
-        kin_counts = facts(kin[..., None], IS, words.ids[..., None, :]).expm1()
-        expected = products(self.context(F.pad(code, (code.shape[1], 0))), known.code(words))
+        things = torch.cat([name, torch.full_like(name, ANY), kin], 1)
+        granted = facts.counts(things, IS, words.ids, as_subjects=False)
+        doubted = facts.counts(things[:, :2], MAY_BE, words.ids, as_subjects=False).log1p()
+        usual, extents = granted[:, :2].log1p(), F.embedding(words.ids, self.extents)
         return self.mix(
             **self.fit(call, words, among)._asdict(),
-            color=3 * (call.input("colors", among) @ prototypes.mT) - is_color.float(),
-            extent=geometry.extent_cues(call.input("corners", among)) @ self.extents[words.ids].mT,
-            fact=facts(name, IS, words.ids)[:, None],
-            kin_fact=(4 * nearness[:, None] @ kin_counts).log1p() * (name > 0)[..., None],
-            common=facts(ANY, IS, words.ids)[..., None, :],
-            doubted=facts(name, MAY_BE, words.ids)[:, None],
-            often_doubted=facts(ANY, MAY_BE, words.ids)[..., None, :],
-            expected=expected[:, None],
+            color=3 * call.input("colors", among) @ prototypes.mT - is_color,
+            extent=geometry.extent_cues(call.input("shapes", among)) @ extents.mT,
+            fact=usual[:, :1],
+            kin_fact=(4 * nearness[:, None] @ granted[:, 2:]).log1p() * (name > 0)[..., None],
+            common=usual[:, 1:],
+            doubted=doubted[:, :1],
+            often_doubted=doubted[:, 1:],
+            expected=known.fit(self.context(F.pad(code, (code.shape[1], 0))), words)[:, None],
         )

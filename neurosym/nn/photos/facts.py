@@ -29,6 +29,7 @@ class Facts(nn.Module):
     def __init__(self, lines: Iterable[str], ids: Mapping[str, int]) -> None:
         super().__init__()
         self._size = size = len(ids)
+        self._reversed = size**3  # each fact has a second key, which starts with its target
         self.members: dict[str, list[int]] = {}
         counts, singulars, mentions = Counter[int](), torch.arange(size), torch.zeros(size)
         for *texts, count in (line.split("|") for line in lines):
@@ -40,10 +41,10 @@ class Facts(nn.Module):
                 continue
             if predicate == IS_A:
                 self.members.setdefault(texts[2], []).append(subject)
-            counts[self._key(subject, predicate, target)] += int(count)
             vaguer = (ANY, predicate, target), (subject, ANY, target), (subject, predicate, ANY)
-            for fact in vaguer[: 1 if predicate == IS_A else 3]:
+            for fact in (subject, predicate, target), *vaguer[: 1 if predicate == IS_A else 3]:
                 counts[self._key(*fact)] += int(count)
+                counts[self._key(*fact[::-1]) + self._reversed] += int(count)
 
         words, keys = list(ids), sorted({0, *counts})
         self.rivals: dict[str, list[int]] = {}
@@ -62,21 +63,35 @@ class Facts(nn.Module):
         self.log_mentions = nn.Buffer(of_noun.log1p(), persistent=False)
         self.log_form_shares = nn.Buffer(shares.log(), persistent=False)
         self._keys = nn.Buffer(torch.tensor(keys), persistent=False)
-        self._counts = nn.Buffer(
-            torch.tensor([counts[key] for key in keys]).log1p(), persistent=False
-        )
+        self._counts = nn.Buffer(torch.tensor([float(counts[k]) for k in keys]), persistent=False)
 
     def forward(
         self, subject: Tensor | int, predicate: Tensor | int, target: Tensor | int
     ) -> Tensor:
         """The log of 1 more than a fact's count. The ids broadcast, and one may be `ANY`."""
-        predicate = torch.as_tensor(predicate, device=self._keys.device)
         keys = self._key(self.singulars[subject], predicate, self.singulars[target])
         places = torch.searchsorted(self._keys, keys).clamp(max=len(self._keys) - 1)
-        return self._counts[places] * (self._keys[places] == keys)
+        return self._counts[places].log1p() * (self._keys[places] == keys)
 
     if TYPE_CHECKING:
         __call__ = forward
 
-    def _key(self, subject: Ids, predicate: Ids, target: Ids) -> Ids:
+    def counts(
+        self, given: Tensor, predicate: Tensor | int, words: Tensor, *, as_subjects: Tensor | bool
+    ) -> Tensor:
+        """``(batch, k, word)``: how often each of k ``given`` ids is in a fact with each word.
+
+        The ``([batch,] word)`` ids are the facts' subjects or their targets. The facts of a given
+        word lie side by side, and are read out, which is far quicker than a search for each word.
+        """
+        starts = self._key(self.singulars[given], predicate, 0) + as_subjects * self._reversed
+        bounds = torch.stack([starts, starts + self._size]).view(2, -1)
+        first, last = torch.searchsorted(self._keys, bounds)
+        rows = torch.repeat_interleave(lengths := last - first)
+        places = torch.arange(len(rows), device=rows.device) + (last - lengths.cumsum(0))[rows]
+        table = self._counts.new_zeros(*given.shape, self._size)
+        table.view(-1, self._size)[rows, self._keys[places] % self._size] = self._counts[places]
+        return table.gather(2, self.singulars[words][..., None, :].expand(*given.shape, -1))
+
+    def _key(self, subject: Ids, predicate: Ids | int, target: Ids | int) -> Ids:
         return (subject * self._size + predicate) * self._size + target

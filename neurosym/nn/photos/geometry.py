@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from neurosym.nn.boxes import intersections
-
 POSITIONS = {
     "left": "left",
     "right": "right",
@@ -37,6 +35,7 @@ RELATIONS = {
 }
 """The same for `relation_cues`."""
 
+_LEAST_SIDE = 0.005
 _EXTENTS = (
     (
         "large huge giant heavy long tall wide thick fat deep",
@@ -62,9 +61,9 @@ def shapes(boxes: Tensor) -> Tensor:
     return torch.cat([4 * centres - 2, sides.log() + 1.5, size, off_centre], -1)
 
 
-def extent_cues(boxes: Tensor) -> Tensor:
+def extent_cues(box_shapes: Tensor) -> Tensor:
     """``(..., 2)``: how large a box is, and how upright."""
-    width, height, size = shapes(boxes)[..., 2:5].unbind(-1)
+    width, height, size = box_shapes[..., 2:5].unbind(-1)
     return torch.stack([size, height - width], -1)
 
 
@@ -83,30 +82,27 @@ def position_cues(boxes: Tensor) -> Tensor:
 
 
 def relation_cues(subjects: Tensor, targets: Tensor) -> Tensor:
-    """``(..., cue)``, from -1 to 1, for boxes that broadcast."""
-    x, y = (15 * (_centres(subjects) - _centres(targets))).tanh().unbind(-1)
-    nearer = (15 * (subjects[..., 3] - targets[..., 3])).tanh()  # on a floor, lower is nearer
-    shared = intersections(subjects, targets)
-    sizes = [_sides(each).prod(-1) for each in (subjects, targets)]
-    gap = (
-        subjects[..., :2].maximum(targets[..., :2]) - subjects[..., 2:4].minimum(targets[..., 2:4])
-    ).clamp(min=0)
-    touching, larger = 2 * (-10 * gap.norm(dim=-1)).exp() - 1, (sizes[0] / sizes[1]).log().tanh()
-    within, around = (2 * shared / each - 1 for each in sizes)
-    in_line, level = (2 * (-20 * gap).exp() - 1).unbind(-1)
-    close = 1 - 4 * (_centres(subjects) - _centres(targets)).norm(dim=-1).clamp(max=0.5)
-    stands = _stands_in(subjects, targets), _stands_in(targets, subjects)
+    """``(..., cue)``, from -1 to 1, for boxes of one shape."""
+    # The axes are the subject and the target, then x and y, and then the pairs, which are many.
+    boxes = torch.stack([subjects.movedim(-1, 0)[:4], targets.movedim(-1, 0)[:4]]).contiguous()
+    starts, ends = boxes.chunk(2, 1)
+    centres, sizes = (starts + ends) / 2, (ends - starts).clamp(min=_LEAST_SIDE).prod(1)
+    offset, gap = centres[0] - centres[1], starts.amax(0) - ends.amin(0)
+    shared, gap = (-gap).relu().prod(0), gap.relu()
+    x, y = (15 * offset).tanh()
+    nearer = (15 * (ends[0, 1] - ends[1, 1])).tanh()  # on a floor, lower is nearer
+    touching = 2 * (-10 * torch.hypot(*gap)).exp() - 1
+    larger = (sizes[0] / sizes[1]).log().tanh()
+    within, around = 2 * shared / sizes - 1
+    in_line, level = 2 * (-20 * gap).exp() - 1
+    close = 1 - 4 * torch.hypot(*offset).clamp(max=0.5)
+    # A box stands in another if the middle of its lower edge is in that.
+    feet = torch.stack([centres[:, 0], ends[:, 1]], 1)
+    margins = (feet - starts.flip(0)).minimum(ends.flip(0) - feet).amin(1)
+    stands = (30 * (margins + 0.02)).tanh()
     sides = -x, x, -y, y, nearer, -nearer
-    return torch.stack(
-        [*sides, within, around, touching, larger, -larger, in_line, level, close, *stands], -1
-    )
-
-
-def _stands_in(one: Tensor, other: Tensor) -> Tensor:
-    """Whether the middle of a box's lower edge is in the other box."""
-    foot = torch.stack([_centres(one)[..., 0], one[..., 3]], -1)
-    margin = (foot - other[..., :2]).minimum(other[..., 2:4] - foot).amin(-1)
-    return (30 * (margin + 0.02)).tanh()
+    cues = *sides, within, around, touching, larger, -larger, in_line, level, close, *stands
+    return torch.stack(cues).movedim(0, -1)
 
 
 def _centres(boxes: Tensor) -> Tensor:
@@ -114,4 +110,4 @@ def _centres(boxes: Tensor) -> Tensor:
 
 
 def _sides(boxes: Tensor) -> Tensor:
-    return (boxes[..., 2:4] - boxes[..., :2]).clamp(min=0.005)
+    return (boxes[..., 2:4] - boxes[..., :2]).clamp(min=_LEAST_SIDE)

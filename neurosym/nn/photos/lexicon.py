@@ -14,6 +14,7 @@ from neurosym.nn.probabilistic.concepts import Words
 UNKNOWN, ANY, IS_A, IS, MAY_BE, THERE, FORM_OF = range(1, 8)
 MEANING = 192
 """The size of a word's meaning: the principal components of its two embeddings."""
+MEANING_SCALE = 4.0
 
 _RESERVED = "", "<unknown>", "<any>", "is a", "is", "may be", "there", "is a form of"
 
@@ -58,6 +59,9 @@ class Lexicon(LazyModuleMixin, nn.Module):
     def numbered(self, ids: Tensor) -> Words:
         return Words(ids, F.embedding(ids, self.table).float())
 
+    def whole(self) -> Words:
+        return self.numbered(torch.arange(len(self.entries), device=self.table.device))
+
     def _completed(self, raw: Tensor) -> Tensor:
         """All embeddings lean one way, and what tells them apart is the rest."""
         raw = raw.to(self.mean.device)
@@ -65,7 +69,13 @@ class Lexicon(LazyModuleMixin, nn.Module):
 
 
 def meaning(words: Words) -> Tensor:
-    return 4 * words.embeddings[..., -MEANING:]
+    """Unit vectors."""
+    return words.embeddings[..., -MEANING:]
+
+
+def projected(layer: nn.Linear, words: Words) -> Tensor:
+    """The layer's result for their meanings. Its weights are scaled, since they are fewer."""
+    return F.linear(meaning(words), MEANING_SCALE * layer.weight, layer.bias)
 
 
 def _fill(buffer: Tensor, values: Tensor) -> None:

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from neurosym.nn.photos.knowledge import Knowledge, likeness, products
-from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE, MEANING, THERE
+from neurosym.nn.photos.knowledge import Knowledge, likeness
+from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE, THERE, meaning
 from neurosym.nn.photos.regions import silent_layer
 from neurosym.nn.probabilistic.concepts import Objects, Words
 from neurosym.nn.probabilistic.mix import Interaction, Mix
@@ -27,16 +27,14 @@ class NamePrior(nn.Module):
         self.interplay = Interaction(21)
 
     def forward(self, known: Knowledge, objects: Objects, words: Words) -> Tensor:
-        terms = _from_words(known, objects, words) | _from_facts(known, objects, words.ids)
-        for each in ("fact", "relation", "attribute"):
-            terms[f"like_{each}"] = _like_the_usual(terms[each], terms["mentioned"], words)
+        terms = _from_words(known, objects, words) | _from_facts(known, objects, words)
         name, attribute, relation = (each.ids[:, None] for each in objects[1:4])
         what_is_known = (
             known.facts(ANY, IS_A, name) > 0,
             *(each > 0 for each in (name, attribute, relation)),
             *(terms[each].amax(1, keepdim=True) / 2 for each in ("relation", "fact")),
         )
-        learned = products(self.context(known.description(objects)), known.code(words))
+        learned = known.fit(self.context(known.description(objects)), words)
         return self.mix(**terms, learned=learned) + self.interplay(*terms.values(), *what_is_known)
 
 
@@ -71,7 +69,7 @@ class ExistencePrior(nn.Module):
 def _from_words(known: Knowledge, objects: Objects, words: Words) -> dict[str, Tensor]:
     facts, ids, name = known.facts, words.ids, objects.name.ids[:, None]
     return {
-        "member": facts(ids, IS_A, name) > 0,
+        "member": facts.counts(name, IS_A, ids, as_subjects=True)[:, 0] > 0,
         "named": (facts.singulars[ids] == name) & (facts(ANY, IS_A, name) == 0),
         "anchor": facts.singulars[ids] == objects.anchor.ids[:, None],
         "like_name": likeness(objects.name, words),
@@ -81,26 +79,29 @@ def _from_words(known: Knowledge, objects: Objects, words: Words) -> dict[str, T
     }
 
 
-def _from_facts(known: Knowledge, objects: Objects, ids: Tensor) -> dict[str, Tensor]:
-    facts, is_subject = known.facts, objects.is_subject[:, None]
+def _from_facts(known: Knowledge, objects: Objects, words: Words) -> dict[str, Tensor]:
+    facts, ids, is_subject = known.facts, words.ids, objects.is_subject[:, None]
     attribute, relation, anchor = (each.ids[:, None] for each in objects[2:5])
-
-    def related_to(others: Tensor) -> Tensor:
-        return facts(ids.where(is_subject, others), relation, others.where(is_subject, ids))
-
     kin, nearness = known.kin(objects.anchor)
-    kin_counts = torch.stack([related_to(each[:, None]) for each in kin.unbind(1)], 1).expm1()
+    anchors = torch.cat([anchor, torch.full_like(anchor, ANY), kin], 1)
+    related = facts.counts(anchors, relation, ids, as_subjects=is_subject)
+    described = facts.counts(attribute, IS, ids, as_subjects=True)
+    counts = torch.cat([related[:, :2], described], 1)
+    before, after = (facts.counts(anchor, ANY, ids, as_subjects=each) for each in (True, False))
+    logs, likes = counts.log1p(), _like_the_usual(counts, facts.log_mentions[ids], words)
     return {
-        "fact": related_to(anchor),
-        "kin_fact": (4 * nearness[:, None] @ kin_counts)[:, 0].log1p(),
-        "relation": related_to(torch.full_like(anchor, ANY)),
-        "pair": facts(ids, ANY, anchor).maximum(facts(anchor, ANY, ids)),
-        "attribute": facts(ids, IS, attribute),
+        "fact": logs[:, 0],
+        "kin_fact": (4 * nearness[:, None] @ related[:, 2:])[:, 0].log1p(),
+        "relation": logs[:, 1],
+        "pair": before.maximum(after)[:, 0].log1p(),
+        "attribute": logs[:, 2],
+        "like_fact": likes[:, 0],
+        "like_relation": likes[:, 1],
+        "like_attribute": likes[:, 2],
     }
 
 
-def _like_the_usual(log_counts: Tensor, log_mentions: Tensor, words: Words) -> Tensor:
+def _like_the_usual(counts: Tensor, log_mentions: Tensor, words: Words) -> Tensor:
     """Counts are sparse, so a word also gains by being near in meaning to those that have some."""
-    meanings = words.embeddings[..., -MEANING:]
-    usual = (log_counts.expm1() / (1 + log_mentions.exp()).sqrt())[:, None] @ meanings
-    return 3 * products(F.normalize(usual[:, 0]), meanings)
+    usual = (counts / (1 + log_mentions.exp()).sqrt()[..., None, :]) @ meaning(words)
+    return 3 * F.normalize(usual, dim=-1) @ meaning(words).mT

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from neurosym.engine.module import Call
 from neurosym.nn.photos import geometry
-from neurosym.nn.photos.lexicon import MEANING, meaning
+from neurosym.nn.photos.lexicon import MEANING, projected
 from neurosym.nn.photos.tokens import COLOR_LEVELS, Token
 from neurosym.nn.probabilistic.concepts import Words
 
@@ -17,28 +17,32 @@ _USUAL_LOGIT = -4.0  # of the detector, for a thing that is there
 
 
 class Regions(NamedTuple):
-    """The stem's output: a `Token`'s fields, with the usual appearance taken away, and a code."""
+    """The stem's output: a `Token`'s fields, with the usual appearance taken away, and more."""
 
     detection: Tensor
     calibration: Tensor
     colors: Tensor
     appearance: Tensor
     corners: Tensor
+    shapes: Tensor
     code: Tensor
 
 
 class RunningMean(nn.Module):
-    """Takes away the mean of all the regions that it has been trained on."""
+    """Gives the mean of all the regions that it has been trained on."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.mean, self.batches = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.zeros(()))
 
-    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, mask: Tensor, *parts: Tensor) -> Tensor:
+        """The ``parts`` are ``(batch, region, ...)``, and side by side they have its width."""
         if self.training:
-            mean = (values * mask[..., None]).sum((0, 1)) / mask.sum()
-            self.mean.lerp_(mean.detach(), 1 / self.batches.add_(1))
-        return values - self.mean
+            with torch.no_grad(), torch.autocast(mask.device.type, enabled=False):
+                shares = mask.flatten() / mask.sum()
+                mean = torch.cat([shares @ each.flatten(0, 1).float() for each in parts])
+            self.mean.lerp_(mean, 1 / self.batches.add_(1))
+        return self.mean
 
     if TYPE_CHECKING:
         __call__ = forward
@@ -57,17 +61,24 @@ class RegionCoder(nn.Module):
 
     def forward(self, features: Tensor, mask: Tensor) -> Regions:
         token = Token.unpacked(features, self.widths)
-        both = self.centred(torch.cat([token.detection, token.appearance], -1), mask)
+        usual = self.centred(mask, token.detection, token.appearance).split_with_sizes(self.widths)
+        appearance = token.appearance - usual[1]
         # One dropout mask serves all of a photograph's regions, which is far quicker to draw.
-        look = self.look(both * self.drop(torch.full_like(both[:, :1], 4)))
-        shapes = torch.cat([geometry.shapes(token.boxes), token.calibration[..., 2:] + 3], -1)
-        code = look + self.color(4 * token.colors - 0.3) + self.shape(shapes)
+        kept = self.drop(features.new_full((len(features), 1, sum(self.widths)), 4))
+        # The two embeddings are never joined, since a copy takes half as long as the layer.
+        gains, weights = (each.split(self.widths, -1) for each in (kept, self.look.weight))
+        look = F.linear((token.detection - usual[0]).mul_(gains[0]), weights[0], self.look.bias)
+        look = look + F.linear(appearance * gains[1], weights[1])
+        shapes = geometry.shapes(token.boxes)
+        shape = self.shape(torch.cat([shapes, token.calibration[..., 2:] + 3], -1))
+        code = look + self.color(4 * token.colors - 0.3) + shape
         return Regions(
             detection=token.detection.contiguous(),
-            calibration=token.calibration,
-            colors=token.colors,
-            appearance=both[..., self.widths[0] :].contiguous(),
-            corners=token.boxes,
+            calibration=token.calibration.contiguous(),
+            colors=token.colors.contiguous(),
+            appearance=appearance,
+            corners=token.boxes.contiguous(),
+            shapes=shapes,
             # Codes are soon learned by heart, and the pretrained scores must count without them.
             code=code * self.drop(torch.ones_like(code[:, :1, :1])),
         )
@@ -98,31 +109,26 @@ class WordFit(nn.Module):
         super().__init__()
         self.code = silent_layer(MEANING, rank + 1)
 
-    def forward(
-        self,
-        call: Call,
-        words: Words,
-        among: Tensor | None = None,
-        rows: list[int] | slice = slice(None),
-    ) -> Evidence:
-        """``words`` are ``([batch,] word)``. ``among`` picks regions, and ``rows`` the batch."""
-        detection, calibration, appearance, code = (
-            call.input(name, among)[rows]
-            for name in ("detection", "calibration", "appearance", "code")
+    def forward(self, call: Call, words: Words, among: Tensor | None = None) -> Evidence:
+        """``words`` are ``([batch,] word)``, and ``among`` picks regions."""
+        detection, calibration, code = (
+            call.input(name, among) for name in ("detection", "calibration", "code")
         )
-        whole = call.input("appearance", torch.zeros_like(call.examples)[:, None])[rows]
+        # The first region is the whole photograph.
+        appearance = call.input("appearance", None if among is None else F.pad(among, (1, 0)))
         shift, scale, best = calibration[..., None].unbind(-2)
         widths = [detection.shape[-1], appearance.shape[-1], MEANING]
         for_detector, for_embedder, _ = words.embeddings.split_with_sizes(widths, -1)
+        similarity = (appearance @ for_embedder.mT).mul_(SHARPNESS)
+        code = F.pad(code / code.shape[-1] ** 0.5, (0, 1), value=1.0)
         return Evidence(
             detector=torch.addcmul(
                 shift * scale - _USUAL_LOGIT, detection @ for_detector.mT, scale
             ),
             best_thing=best - _USUAL_LOGIT,
-            region=SHARPNESS * (appearance @ for_embedder.mT),
-            photograph=SHARPNESS * (whole @ for_embedder.mT),
-            learned=F.pad(code / code.shape[-1] ** 0.5, (0, 1), value=1.0)
-            @ self.code(meaning(words)).mT,
+            region=similarity[:, -code.shape[1] :],
+            photograph=similarity[:, :1],
+            learned=code @ projected(self.code, words).mT,
         )
 
     if TYPE_CHECKING:

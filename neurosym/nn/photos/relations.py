@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call
 from neurosym.nn.boxes import overlaps
 from neurosym.nn.photos import geometry
-from neurosym.nn.photos.lexicon import MEANING, meaning
+from neurosym.nn.photos.lexicon import MEANING, projected
 from neurosym.nn.photos.regions import silent_layer
 from neurosym.nn.probabilistic.concepts import Objects
 from neurosym.nn.probabilistic.mix import Mix
@@ -38,15 +38,17 @@ class Relations(nn.Module):
     def related(
         self, call: Call, texts: Sequence[str], objects: Objects, anchors: Tensor
     ) -> Tensor:
-        found, given = call.input("corners")[:, None], call.input("corners", anchors)[:, :, None]
         is_subject = objects.is_subject[:, None, None, None]
-        subjects, targets = found.where(is_subject, given), given.where(is_subject, found)
-        cues, overlap = geometry.relation_cues(subjects, targets), overlaps(found, given)
-        pairs = self.pair(
-            torch.cat([cues, geometry.shapes(subjects), geometry.shapes(targets)], -1)
-        )
 
-        weights = self.weights(meaning(objects.relation))
+        def paired(name: str) -> tuple[Tensor, Tensor]:
+            found, given = call.input(name)[:, None], call.input(name, anchors)[:, :, None]
+            return found.where(is_subject, given), given.where(is_subject, found)
+
+        corners = paired("corners")
+        cues, overlap = geometry.relation_cues(*corners), overlaps(*corners)
+        pairs = self.pair(torch.cat([cues, *paired("shapes")], -1))
+
+        weights = projected(self.weights, objects.relation)
         of_pair, of_subject, of_target, bias = weights.split_with_sizes(self.sizes, -1)
         of_found = of_subject.where(objects.is_subject[:, None], of_target)
         looks = torch.einsum("bnc,bc->bn", call.input("code"), of_found) / of_found.shape[1] ** 0.5

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call, ModuleSpec, Shortcuts
 from neurosym.engine.vocabulary import NO_WORD
 from neurosym.nn.baselines import THREADS, Reading, reading, text_words
+from neurosym.nn.derived import Derived
 from neurosym.nn.photos import geometry
 from neurosym.nn.photos.colors import color_prototypes
 from neurosym.nn.photos.facts import Facts
@@ -60,8 +61,7 @@ class PhotoWorkspace(nn.Module):
         # Near synonyms have nearly one meaning, and are told apart by this.
         self.marks = nn.Buffer(torch.randn(len(ids), width) / 2)
         self.marks[NO_WORD] = 0
-        self._table: Tensor | None = None
-        self.register_load_state_dict_post_hook(_forget_table)  # type: ignore[no-untyped-call]
+        self._table = Derived[Tensor]()
 
         def numbered(entries: list[int]) -> Tensor:
             return nn.Buffer(torch.tensor(entries, dtype=torch.long), persistent=False)
@@ -90,17 +90,7 @@ class PhotoWorkspace(nn.Module):
         return Start(with_head(call, tokens * (not self.blind)))
 
     def embedded(self, ids: Tensor) -> Tensor:
-        if self._table is None or self._table.device != ids.device:
-            own = self._leading(self.lexicon.table) + self.marks[self.facts.singulars]
-            groups, counts = torch.zeros_like(own), torch.zeros_like(own[:, :1])
-            for group, members in self.facts.members.items():
-                if group in self.facts.nouns:
-                    forms = torch.isin(self.facts.singulars, torch.tensor(members).to(ids))
-                    groups[forms] += own[self.lexicon.ids[group]]
-                    counts[forms] += 1
-            table = own + _CATEGORY_SHARE * groups / counts.clamp(min=1).sqrt()
-            self._table = F.normalize(table) * own.shape[1] ** 0.5
-        return F.embedding(ids, self._table)
+        return F.embedding(ids, self._table(self._new_table, self.lexicon.table, self.marks))
 
     def embedded_arguments(self, call: Call, slots: int) -> Tensor:
         texts = [word for row in call.words for word in (*row, *[""] * slots)[:slots]]
@@ -108,13 +98,25 @@ class PhotoWorkspace(nn.Module):
         words = self.embedded(ids).where(ids[:, None] != UNKNOWN, self._leading(embeddings))
         return words.view(len(call), slots, -1)
 
+    def _new_table(self) -> Tensor:
+        singulars = self.facts.singulars
+        own = self._leading(self.lexicon.table) + self.marks[singulars]
+        groups, counts = torch.zeros_like(own), torch.zeros_like(own[:, :1])
+        for group, members in self.facts.members.items():
+            if group in self.facts.nouns:
+                forms = torch.isin(singulars, torch.tensor(members).to(singulars))
+                groups[forms] += own[self.lexicon.ids[group]]
+                counts[forms] += 1
+        table = own + _CATEGORY_SHARE * groups / counts.clamp(min=1).sqrt()
+        return F.normalize(table) * float(own.shape[1] ** 0.5)
+
     def _leading(self, embeddings: Tensor) -> Tensor:
         width = self.marks.shape[1]
         components = F.pad(embeddings[:, -MEANING:].float(), (0, width - MEANING))
         return F.normalize(components) * float(width**0.5)
 
     def _tokens(self, token: Token, mask: Tensor) -> Tensor:
-        appearance = SHARPNESS * self.usual_appearance(token.appearance, mask)
+        appearance = SHARPNESS * (token.appearance - self.usual_appearance(mask, token.appearance))
         shift, scale, best = token.calibration[..., None].unbind(-2)
         look = torch.cat(
             [scale * token.detection, 0.52 * appearance + 0.18 * appearance[:, :1]], -1
@@ -140,10 +142,6 @@ class PhotoWorkspace(nn.Module):
             tokens = tokens + share * (weights * self.embedded(own[top.indices])).sum(-2)
         normalized: Tensor = self.norm(tokens)
         return normalized
-
-
-def _forget_table(stem: PhotoWorkspace, _: object) -> None:
-    stem._table = None
 
 
 class PhotoTextWorkspace(nn.Module):

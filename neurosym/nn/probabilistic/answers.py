@@ -18,6 +18,7 @@ from neurosym.nn.probabilistic.sets import (
     kinds_asked,
     named,
     related,
+    together,
     value_probabilities,
 )
 from neurosym.nn.probabilistic.truths import about, agreement, verified
@@ -102,9 +103,10 @@ class Choose(Answering):
 
     def forward(self, call: Call, objects: Objects | None = None) -> Tensor:
         options = [self.options or words[-2:] for words in call.words]
-        columns, objects = map(list, zip(*options, strict=True)), about(call, objects)
-        logits = [verified(call, self.by, each, objects) for each in columns]
-        return self.among(call, options, self.mix(holds=torch.stack(logits, 1)))
+        words = [word for column in zip(*options, strict=True) for word in column]
+        repeated, objects = together(call, [about(call, objects)] * len(options[0]))
+        logits = verified(repeated, self.by, words, objects).view(-1, len(call)).T
+        return self.among(call, options, self.mix(holds=logits))
 
 
 class ChooseRelation(Answering):
@@ -120,12 +122,12 @@ class ChooseRelation(Answering):
         self.subjects, self.short, self.mix = subjects, short_answers, Mix(holds=1.0)
 
     def forward(self, call: Call, anchors: Objects) -> Tensor:
-        logits = []
-        for slot in (1, 2):
-            objects = related(call, anchors, argument(call, slot), subjects=self.subjects)
-            logits.append(named(call, objects, argument(call, 0)).log_probabilities.logsumexp(1))
+        twice, anchors = together(call, [anchors] * 2)
+        relations = argument(call, 1) + argument(call, 2)
+        objects = related(twice, anchors, relations, subjects=self.subjects)
+        logits = named(twice, objects, argument(twice, 0)).log_probabilities.logsumexp(1)
         options = [list(map(self._shortened, words[1:])) for words in call.words]
-        return self.among(call, options, self.mix(holds=torch.stack(logits, 1)))
+        return self.among(call, options, self.mix(holds=logits.view(2, -1).T))
 
     def _shortened(self, relation: str) -> str:
         return next((word for word in self.short if word in relation.split()), relation)
@@ -155,8 +157,14 @@ class Common(Answering):
         self.mixes = nn.ModuleList(Mix(chance=0.5, likeness=1.0) for _ in kinds)
 
     def forward(self, call: Call, one: Objects, other: Objects) -> Tensor:
-        pairs = zip(self.kinds, self.mixes, strict=True)
-        logits = [mix(**agreement(call, [kind] * len(call), one, other)) for kind, mix in pairs]
+        repeated, one = together(call, [one] * len(self.kinds))
+        _, other = together(call, [other] * len(self.kinds))
+        kinds = [kind for kind in self.kinds for _ in range(len(call))]
+        alike = agreement(repeated, kinds, one, other)
+        logits = [
+            mix(**{name: term.view(-1, len(call))[index] for name, term in alike.items()})
+            for index, mix in enumerate(self.mixes)
+        ]
         return self.among(call, [self.kinds] * len(call), torch.stack(logits, 1))
 
 

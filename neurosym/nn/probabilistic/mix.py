@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 _PACE = 5.0  # under Adam, these few weights then move so much faster than a layer's many
@@ -47,9 +46,10 @@ class Interaction(nn.Module):
 
     def forward(self, *terms: Tensor) -> Tensor:
         shape = torch.Size(np.broadcast_shapes(*(each.shape for each in terms)))
-        stacked = torch.stack([each.float().expand(shape) for each in terms], -1)
-        hidden = F.linear(stacked, _PACE * self.inner.view(len(self.bias), -1), self.bias)
-        return (hidden / 2).tanh() @ (_PACE * self.outer)
+        stacked = torch.stack([each.float().expand(shape) for each in terms]).flatten(1)
+        inner = _PACE / 2 * self.inner.view(len(self.bias), -1)
+        hidden = torch.addmm(self.bias[:, None] / 2, inner, stacked).tanh()
+        return (_PACE * self.outer @ hidden).view(shape)
 
     if TYPE_CHECKING:
         __call__ = forward

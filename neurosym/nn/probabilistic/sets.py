@@ -1,5 +1,6 @@
 """The kinds whose result is a set of objects."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import torch
@@ -7,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from neurosym.engine.module import Call, ModuleSpec
+from neurosym.engine.values import concatenate
 from neurosym.nn.probabilistic.concepts import NEVER, Concepts, Objects
 from neurosym.nn.probabilistic.mix import Mix
 
@@ -55,6 +57,13 @@ def related(call: Call, anchors: Objects, relations: list[str], *, subjects: boo
     )
     pairs = F.logsigmoid(concepts.related(call, relations, objects, among))
     return narrowed(objects, (weights[..., None] + pairs).logsumexp(1))
+
+
+def together(call: Call, sets: Sequence[Objects]) -> tuple[Call, Objects]:
+    """One call for several sets of each row, set after set, since a call has a high fixed cost."""
+    joined = concatenate(sets)
+    assert isinstance(joined, Objects)
+    return call.only([*range(len(call))] * len(sets)), joined
 
 
 def value_probabilities(call: Call, kinds: list[str], objects: Objects) -> Tensor:

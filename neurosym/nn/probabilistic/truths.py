@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call, ModuleSpec
 from neurosym.nn.probabilistic.concepts import Concepts, Objects, Property
 from neurosym.nn.probabilistic.mix import Mix
-from neurosym.nn.probabilistic.sets import argument, named, related, value_probabilities
+from neurosym.nn.probabilistic.sets import argument, named, related, together, value_probabilities
 
 
 def about(call: Call, objects: Objects | None) -> Objects:
@@ -25,7 +25,8 @@ def verified(call: Call, what: Property, words: list[str], objects: Objects) -> 
 
 def agreement(call: Call, kinds: list[str], one: Objects, other: Objects) -> dict[str, Tensor]:
     """How likely two objects are to have one value of a kind, and how alike their chances are."""
-    first, second = (value_probabilities(call, kinds, each) for each in (one, other))
+    call, both = together(call, [one, other])
+    first, second = value_probabilities(call, kinds * 2, both).chunk(2)
     chance = (first * second).sum(1)
     return {"chance": chance.logit(eps=1e-3), "likeness": F.cosine_similarity(first, second) - 0.5}
 
