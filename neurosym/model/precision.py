@@ -1,5 +1,7 @@
 """In what precision a part of a model computes."""
 
+import functools
+import logging
 from collections.abc import Iterable, Mapping
 
 import torch
@@ -9,9 +11,14 @@ from neurosym.engine.products import is_wide
 from neurosym.model.config import Precision
 from neurosym.nn.encoders import Encoder
 
+logger = logging.getLogger(__name__)
+_warn_once = functools.cache(logger.warning)
+
 
 def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.device) -> Precision:
     """``auto`` is bfloat16 if the device has it, and most of the weights are in wide matrices."""
+    if precision == "bfloat16" and device.type in ("cpu", "cuda") and not _has_bfloat16(device):
+        _warn_once(f"{device} only emulates bfloat16, which can be many times slower than float32")
     if precision != "auto":
         return precision
     if not _has_bfloat16(device):
@@ -43,7 +50,7 @@ def encoded(
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Where it is emulated, it is several times slower than float32."""
+    """In hardware."""
     if device.type == "cuda":
         with torch.cuda.device(device):
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))

@@ -1,6 +1,7 @@
 """The batching executor against the plain one, on random programs."""
 
 import functools
+from unittest import mock
 
 import pytest
 import torch
@@ -197,7 +198,8 @@ def test_a_stack_reads_unused_steps_and_a_tree_does_not():
 @functools.cache
 def wide_network():
     torch.manual_seed(0)
-    return ns.compose(CLEVR, "shared", features=256, width=256, feed_forward=256)
+    with mock.patch("neurosym.engine.products.HAS_AVX512", new=True):  # so any CPU tests oneDNN
+        return ns.compose(CLEVR, "shared", features=256, width=256, feed_forward=256)
 
 
 @pytest.mark.parametrize("recompute", [False, True])

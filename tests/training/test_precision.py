@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import neurosym as ns
+from neurosym.model import precision
 
 
 @pytest.fixture
@@ -57,6 +58,17 @@ def test_a_run_resumes_in_its_own_precision(hardware, wide, tmp_path, at_first):
         ns.train(wide.updated({"precision": "float16"}), tmp_path, device="cpu", resume=True)
     ns.train(wide, tmp_path, device="cpu", callbacks=[second := Watch()], resume=True)
     assert first.seen == second.seen == {torch.bfloat16 if at_first else torch.float32}
+
+
+@pytest.mark.parametrize(("bfloat16", "warnings"), [(True, 0), (False, 1)])
+def test_emulated_bfloat16_is_warned_of_once(
+    hardware, cli, tiny_run, dataset, tmp_path, bfloat16, warnings
+):
+    hardware(bfloat16)
+    precision._warn_once.cache_clear()  # an earlier test may have had this process's warning
+    flags = "--precision", "bfloat16", "--batch-size", 2, "--device", "cpu"
+    said = cli("predict", tiny_run, *dataset.flags, "--out", tmp_path / "out.json", *flags).err
+    assert said.count("only emulates bfloat16") == warnings
 
 
 def test_presets_and_config_files_have_auto(tmp_path):
