@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import safetensors.torch
+import torch
 from PIL import Image
 
 import neurosym as ns
@@ -136,6 +137,28 @@ def test_it_learns_under_autocast(photo_config, photos, tmp_path):
     model = ns.train(photo_config.updated({"precision": "bfloat16"}), tmp_path, device="cpu")
     examples = model.read(photos / "questions.json", features=tmp_path / "features")
     assert model.evaluate(examples).accuracy == 1
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_half_precision_keeps_the_probabilities(model, photos, precision):
+    texts = COLOR, "select(mug); query_n([0])", "select(mug); relate([0], on); exist([1])"
+    found = []
+    for model.precision in "float32", precision:
+        found.append([model.ask(photos / "images/n0.jpg", each).probability for each in texts])
+    assert found[1] == pytest.approx(found[0], abs=0.1)
+
+
+@torch.inference_mode()
+def test_loaded_words_take_the_place_of_those_already_used(photo_run, photos):
+    def probability(model):
+        return model.ask(photos / "images/n0.jpg", COLOR).probability
+
+    used, unused = (ns.load(photo_run, device="cpu") for _ in range(2))
+    before, weights = probability(used), used.network.state_dict()
+    weights["stem.known.lexicon.table"] = weights["stem.known.lexicon.table"].flip(0)
+    for model in used, unused:
+        model.network.load_state_dict(weights)
+    assert probability(used) == probability(unused) != before
 
 
 @pytest.mark.gpu

@@ -102,3 +102,19 @@ def test_blip_answers_from_the_text_and_not_from_the_program(model, tmp_path):
         next(model.predict(examples, executor=each)).answer for each in ("neural", "blip-vqa")
     ]
     assert answers == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("program", "answer", "probability"),
+    [
+        ("select(cup); relate_inv([0], near); query_n([1])", "coffee", 0.351),
+        ("select(utensil); filter([0], silver); query_n([1])", "spoon", 0.870),
+        ("select(table); query([0], color)", "brown", 0.560),
+        ("select(spoon); verify_rel([0], on, plate)", "yes", 0.774),
+        ("select(cup); select(plate); common([0], [1])", "shape", 0.420),
+    ],
+)
+def test_its_stored_weights_keep_their_meaning(model, program, answer, probability):
+    """A change in the order of a prior's terms would leave most answers as they are."""
+    found = model.ask(COFFEE, program)
+    assert (found.answer, found.probability) == (answer, pytest.approx(probability, abs=0.005))

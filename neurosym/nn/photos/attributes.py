@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from neurosym.engine.module import Call
 from neurosym.nn.photos import geometry
 from neurosym.nn.photos.colors import color_prototypes
-from neurosym.nn.photos.knowledge import Knowledge, likeness
+from neurosym.nn.photos.knowledge import Knowledge, among_kin, likeness
 from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE
 from neurosym.nn.photos.regions import WordFit, silent_layer
 from neurosym.nn.probabilistic.concepts import NEVER, Objects, Words
@@ -80,16 +80,18 @@ class Attributes(nn.Module):
         kin, nearness = known.kin(objects.name)
         things = torch.cat([name, torch.full_like(name, ANY), kin], 1)
         granted = facts.counts(things, IS, words.ids, as_subjects=False)
-        doubted = facts.counts(things[:, :2], MAY_BE, words.ids, as_subjects=False).log1p()
-        usual, extents = granted[:, :2].log1p(), F.embedding(words.ids, self.extents)
+        asked = facts.counts(things[:, :2], MAY_BE, words.ids, as_subjects=False)
+        fact, common = granted[:, :2].log1p().chunk(2, 1)
+        doubted, often_doubted = asked.log1p().chunk(2, 1)
+        extents = F.embedding(words.ids, self.extents)
         return self.mix(
             **self.fit(call, words, among)._asdict(),
             color=3 * call.input("colors", among) @ prototypes.mT - is_color,
             extent=geometry.extent_cues(call.input("shapes", among)) @ extents.mT,
-            fact=usual[:, :1],
-            kin_fact=(4 * nearness[:, None] @ granted[:, 2:]).log1p() * (name > 0)[..., None],
-            common=usual[:, 1:],
-            doubted=doubted[:, :1],
-            often_doubted=doubted[:, 1:],
+            fact=fact,
+            kin_fact=(among_kin(granted[:, 2:], nearness) * (name > 0))[:, None],
+            common=common,
+            doubted=doubted,
+            often_doubted=often_doubted,
             expected=known.fit(self.context(F.pad(code, (code.shape[1], 0))), words)[:, None],
         )

@@ -84,10 +84,12 @@ class Facts(nn.Module):
         The ``([batch,] word)`` ids are the facts' subjects or their targets. The facts of a given
         word lie side by side, and are read out, which is far quicker than a search for each word.
         """
-        starts = self._key(self.singulars[given], predicate, 0) + as_subjects * self._reversed
+        starts = self._key(self.singulars[given], predicate, 0) + self._reversed * as_subjects
         bounds = torch.stack([starts, starts + self._size]).view(2, -1)
         first, last = torch.searchsorted(self._keys, bounds)
-        rows = torch.repeat_interleave(lengths := last - first)
+        # All the ranges from first to last, joined, and the row that each place belongs to.
+        lengths = last - first
+        rows = torch.repeat_interleave(lengths)
         places = torch.arange(len(rows), device=rows.device) + (last - lengths.cumsum(0))[rows]
         table = self._counts.new_zeros(*given.shape, self._size)
         table.view(-1, self._size)[rows, self._keys[places] % self._size] = self._counts[places]

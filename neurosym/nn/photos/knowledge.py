@@ -12,6 +12,7 @@ from neurosym.engine.vocabulary import Vocabulary
 from neurosym.nn.derived import Derived
 from neurosym.nn.photos.facts import Facts
 from neurosym.nn.photos.lexicon import MEANING, MEANING_SCALE, UNKNOWN, Lexicon, meaning, projected
+from neurosym.nn.precision import full_precision
 from neurosym.nn.probabilistic.concepts import Objects, Words
 
 _KIN = 8
@@ -77,6 +78,12 @@ class Knowledge(nn.Module):
         words, real = self.lexicon.numbered(ids), F.pad(ids[:, 1:] > 0, (1, 0), value=True)
         words.ids[:, 0], words.embeddings[:, 0] = own
         return words, real
+
+
+def among_kin(counts: Tensor, nearness: Tensor) -> Tensor:
+    """``(batch, word)`` log-counts from ``(batch, kin, word)`` counts, weighted by nearness."""
+    with full_precision(counts.device):  # counts may be beyond float16's range
+        return (4 * nearness.float()[:, None] @ counts)[:, 0].log1p()
 
 
 def products(vectors: Tensor, words: Tensor) -> Tensor:

@@ -74,7 +74,7 @@ def meaning(words: Words) -> Tensor:
 
 
 def projected(layer: nn.Linear, words: Words) -> Tensor:
-    """The layer's result for their meanings. Its weights are scaled, since they are fewer."""
+    """The layer's result for their scaled meanings. It is cheaper to scale its weights."""
     return F.linear(meaning(words), MEANING_SCALE * layer.weight, layer.bias)
 
 

@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from neurosym.nn.photos.knowledge import Knowledge, likeness
+from neurosym.nn.photos.knowledge import Knowledge, among_kin, likeness, products
 from neurosym.nn.photos.lexicon import ANY, IS, IS_A, MAY_BE, THERE, meaning
 from neurosym.nn.photos.regions import silent_layer
+from neurosym.nn.precision import full_precision
 from neurosym.nn.probabilistic.concepts import Objects, Words
 from neurosym.nn.probabilistic.mix import Interaction, Mix
 
@@ -35,7 +36,8 @@ class NamePrior(nn.Module):
             *(terms[each].amax(1, keepdim=True) / 2 for each in ("relation", "fact")),
         )
         learned = known.fit(self.context(known.description(objects)), words)
-        return self.mix(**terms, learned=learned) + self.interplay(*terms.values(), *what_is_known)
+        in_order = (terms[each] for each in self.mix.terms if each in terms)
+        return self.mix(**terms, learned=learned) + self.interplay(*in_order, *what_is_known)
 
 
 class ExistencePrior(nn.Module):
@@ -85,23 +87,18 @@ def _from_facts(known: Knowledge, objects: Objects, words: Words) -> dict[str, T
     kin, nearness = known.kin(objects.anchor)
     anchors = torch.cat([anchor, torch.full_like(anchor, ANY), kin], 1)
     related = facts.counts(anchors, relation, ids, as_subjects=is_subject)
-    described = facts.counts(attribute, IS, ids, as_subjects=True)
-    counts = torch.cat([related[:, :2], described], 1)
+    to_anchor, to_any, to_kin = related[:, 0], related[:, 1], related[:, 2:]
+    described = facts.counts(attribute, IS, ids, as_subjects=True)[:, 0]
     before, after = (facts.counts(anchor, ANY, ids, as_subjects=each) for each in (True, False))
-    logs, likes = counts.log1p(), _like_the_usual(counts, facts.log_mentions[ids], words)
-    return {
-        "fact": logs[:, 0],
-        "kin_fact": (4 * nearness[:, None] @ related[:, 2:])[:, 0].log1p(),
-        "relation": logs[:, 1],
-        "pair": before.maximum(after)[:, 0].log1p(),
-        "attribute": logs[:, 2],
-        "like_fact": likes[:, 0],
-        "like_relation": likes[:, 1],
-        "like_attribute": likes[:, 2],
-    }
+    terms = {"kin_fact": among_kin(to_kin, nearness), "pair": before.maximum(after)[:, 0].log1p()}
+    for name, counts in {"fact": to_anchor, "relation": to_any, "attribute": described}.items():
+        terms[name] = counts.log1p()
+        terms[f"like_{name}"] = _like_the_usual(counts, facts.log_mentions[ids], words)
+    return terms
 
 
 def _like_the_usual(counts: Tensor, log_mentions: Tensor, words: Words) -> Tensor:
     """Counts are sparse, so a word also gains by being near in meaning to those that have some."""
-    usual = (counts / (1 + log_mentions.exp()).sqrt()[..., None, :]) @ meaning(words)
-    return 3 * F.normalize(usual, dim=-1) @ meaning(words).mT
+    with full_precision(counts.device):  # in float16, a row without counts would give 0 / 0
+        usual = (counts / (1 + log_mentions.exp()).sqrt())[:, None] @ meaning(words)
+        return 3 * products(F.normalize(usual[:, 0]), meaning(words))

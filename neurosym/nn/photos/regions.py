@@ -10,6 +10,7 @@ from neurosym.engine.module import Call
 from neurosym.nn.photos import geometry
 from neurosym.nn.photos.lexicon import MEANING, projected
 from neurosym.nn.photos.tokens import COLOR_LEVELS, Token
+from neurosym.nn.precision import full_precision
 from neurosym.nn.probabilistic.concepts import Words
 
 SHARPNESS = 50.0  # brings the embedder's cosines to the scale of logits
@@ -38,7 +39,7 @@ class RunningMean(nn.Module):
     def forward(self, mask: Tensor, *parts: Tensor) -> Tensor:
         """The ``parts`` are ``(batch, region, ...)``, and side by side they have its width."""
         if self.training:
-            with torch.no_grad(), torch.autocast(mask.device.type, enabled=False):
+            with torch.no_grad(), full_precision(mask.device):
                 shares = mask.flatten() / mask.sum()
                 mean = torch.cat([shares @ each.flatten(0, 1).float() for each in parts])
             self.mean.lerp_(mean, 1 / self.batches.add_(1))
