@@ -49,7 +49,7 @@ def bench(
         setting |= {"torch": torch.__version__, "compile": compile}
         print(dumps({"workloads": results, "scaling": scaling, **setting}, indent=2))
         return 0
-    print("workload    training  inference  gemm_fraction  peak MB  operations")
+    print("workload    training  inference  gemm_fraction  peak MB  operations a training step")
     for name, each in results.items():
         row = "{train_speedup:>9.2f}x{infer_speedup:>10.2f}x{gemm_fraction:>15.2f}"
         print(f"{name:<10}" + (row + "{peak_memory_mb:>9,.0f}{operations:>12,}").format_map(each))

@@ -58,7 +58,7 @@ def _warning_of_training_images(
     if seen:
         logger.warning(
             f"the model was trained on the images of {plural(seen.total(), 'question')}, "
-            f"such as {brief(list(seen))}, so this is no test score"
+            f"such as {brief(next(iter(seen)))}, so this is no test score"
         )
 
 

@@ -13,9 +13,9 @@ _MOST_GRAPHS = 64  # for each kind; torch's default is too few for a library's s
 
 
 class Compiler:
-    """Runs a module compiled, once an eager call has shown that it reads no text of its steps.
+    """Runs a module compiled, once an eager call has shown that it looks at no row on the host.
 
-    One that does would be compiled anew for every batch.
+    One that reads its steps' text, or picks rows, would be compiled anew for every batch.
     """
 
     def __init__(self, options: Mapping[str, object]) -> None:
@@ -30,7 +30,7 @@ class Compiler:
         if module in self._bodies and len(call) > 1:
             return self._run(self._bodies[module], call, *inputs)
         output: Value = module(call, *inputs)
-        if call.read_text:
+        if call.read_on_host:
             self._bodies[module] = module
         elif module not in self._bodies:
             self._bodies[module] = torch.compile(module, **self._options)  # type: ignore[call-overload]

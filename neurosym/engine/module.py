@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import attrs
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -109,7 +110,7 @@ class Call:
         self.stem: nn.Module | None = stem
         self.recorded: dict[str, Tensor] = {}
         self.penalties: list[Tensor] = []
-        self.read_text = False
+        self.read_on_host = False
 
     def __len__(self) -> int:
         return self._rows.shape[0]
@@ -154,13 +155,18 @@ class Call:
         return [step.operation for step in self._own_steps()]
 
     def _own_steps(self) -> list[Step]:
-        self.read_text = True
+        self.read_on_host = True
         return [self._programs[example].steps[step] for example, step in self._places]
 
     def only(self, row: int | Sequence[int]) -> "Call":
-        """The same call for one of its rows, or for a list of them, in which one may repeat."""
-        rows = Rows(self._rows, self._places).only(row if isinstance(row, Sequence) else [row])
+        """A call for one of its rows or a list of them, which may repeat, to read inputs from.
+
+        What it is given to `record` or `penalize` is dropped, so give that to the whole call.
+        """
+        self.read_on_host = True
+        chosen = np.arange(len(self))[np.atleast_1d(row)].tolist()
         options = self.tracing, self.plain, self.tokens_read, self.stem, self._images
+        rows = Rows(self._rows, self._places).only(chosen)
         return Call(rows, self._programs, self._inputs, *options)
 
     def has_input(self, name: str) -> bool:

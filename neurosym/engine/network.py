@@ -227,8 +227,8 @@ class Network(nn.Module):
     def compile(self, **options: object) -> None:
         """From now on, run each module's body under `torch.compile`, which takes the ``options``.
 
-        Sizes are dynamic. A trace, the reference run, and a module that reads `Call.words` or
-        `Call.operation_names` stay eager.
+        Sizes are dynamic. A trace, the reference run, and a module that uses `Call.words`,
+        `Call.operation_names` or `Call.only` stay eager.
         """
         self._compiler = Compiler(options)
 

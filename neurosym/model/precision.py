@@ -3,6 +3,7 @@
 import functools
 import logging
 from collections.abc import Iterable, Mapping
+from typing import get_args
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from neurosym.engine.products import is_wide
 from neurosym.model.config import Precision
 from neurosym.nn.encoders import Encoder
+from neurosym.support.errors import NeurosymError, brief
 
 logger = logging.getLogger(__name__)
 _warn_once = functools.cache(logger.warning)
@@ -17,6 +19,8 @@ _warn_once = functools.cache(logger.warning)
 
 def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.device) -> Precision:
     """``auto`` is bfloat16 if the device has it, and most of the weights are in wide matrices."""
+    if precision not in (known := get_args(Precision)):
+        raise NeurosymError(f"there is no precision {brief(precision)}; use {', '.join(known)}")
     if precision == "bfloat16" and device.type in ("cpu", "cuda") and not _has_bfloat16(device):
         _warn_once(f"{device} only emulates bfloat16, which can be many times slower than float32")
     if precision != "auto":

@@ -128,3 +128,16 @@ def test_a_module_that_loses_the_batch_axis_is_named(clevr, tmp_path):
     network = ns.compose(clevr, path, registries=registries, **SIZES)
     with pytest.raises(ns.NeurosymError, match=r"module count: .* returned \(4, 8\)"):
         network(torch.randn(1, 3, 5), [clevr.parse("count(scene())")])
+
+
+@pytest.mark.parametrize(
+    ("rows", "wanted"), [(1, [1]), ([2, 0, 2], [2, 0, 2]), ([True, False, True], [0, 2])]
+)
+def test_a_module_can_read_the_inputs_of_some_of_its_rows(rows, wanted):
+    clevr, seen = ns.load_language("clevr"), []
+    network, features = ns.compose(clevr, features=4, width=8), torch.randn(3, 2, 4)
+    network.module("scene").register_forward_pre_hook(
+        lambda _, given: seen.append(given[0].only(rows).input("features"))
+    )
+    network(features, [clevr.parse("count(scene())")] * 3)
+    assert torch.equal(seen[0], features[wanted])

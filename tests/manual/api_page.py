@@ -45,7 +45,7 @@ MADE_BY_THE_PACKAGE = """
     QuestionReading Schema Selection Signature TokenLayout Type
 """
 INTERNAL = """
-    Call.only EncodedBatch.tokens_by_object EncodedBatch.token_names
+    EncodedBatch.tokens_by_object EncodedBatch.token_names
     TokenLayout.crowded FeatureStore.find FeatureStore.read Language.spec
     Model.preprocessor Model.run Schema.argument Schema.operation Sources.from_download
     Sources.wants_program Vocabulary.likeliest Vocabulary.operation_ids Vocabulary.word_ids

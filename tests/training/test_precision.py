@@ -71,6 +71,13 @@ def test_emulated_bfloat16_is_warned_of_once(
     assert said.count("only emulates bfloat16") == warnings
 
 
+def test_a_misspelt_precision_is_refused(tiny_run, dataset):
+    model = ns.load(tiny_run)
+    model.precision = "bf16"
+    with pytest.raises(ns.NeurosymError, match="no precision 'bf16'"):
+        model.evaluate(model.read(dataset.questions, scenes=dataset.scenes))
+
+
 def test_presets_and_config_files_have_auto(tmp_path):
     (tmp_path / "own.toml").write_text("steps = 1")
     sources = [*ns.Registries().presets, tmp_path / "own.toml"]
