@@ -1,6 +1,7 @@
 """The package's log, on stderr."""
 
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -21,7 +22,8 @@ def advising_on_interruption(advice: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        logging.getLogger(__name__).info(f"to go on, {advice}")
+        if os.environ.get("RANK", "0") == "0":  # under torchrun, the main process speaks for all
+            logging.getLogger(__name__).info(f"to go on, {advice}")
         raise
 
 

@@ -171,8 +171,8 @@ class Loop:
         return accuracy
 
     def _interruption(self, request: Request) -> Interrupted:
-        self._processes.barrier()  # torchrun kills the rest once one process has ended
         logger.info(f"interrupted, and saved at step {self._run.step}")
+        self._processes.barrier()  # torchrun kills the rest once one process has ended
         return Interrupted(request.number or signal.SIGTERM)
 
     def _divergence(self, cause: str) -> NeurosymError:
