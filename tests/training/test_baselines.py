@@ -25,6 +25,7 @@ def fitted(request, tiny_config, dataset, tmp_path_factory):
     return request.param, model, list(model.read(dataset.questions, scenes=dataset.scenes))
 
 
+@pytest.mark.slow
 def test_it_fits_a_few_questions_whatever_their_batch_mates(fitted):
     _, model, examples = fitted
     assert model.evaluate(examples).accuracy > 0.8
@@ -32,6 +33,7 @@ def test_it_fits_a_few_questions_whatever_their_batch_mates(fitted):
     assert [each.answer for each in alone] == [each.answer for each in together]
 
 
+@pytest.mark.slow
 def test_only_the_transformer_without_programs_reads_the_question(fitted):
     name, model, examples = fitted
     reworded = [attrs.evolve(each, question="what is there?") for each in examples]

@@ -65,6 +65,7 @@ def test_the_paper_preset_has_the_papers_sizes(clevr):
     assert sum(weight.numel() for weight in layer.parameters()) == 7_087_872  # one of BERT-base's
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("supervision", ["answer", "steps"])
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_real_images_are_fitted_and_predicted_in_a_new_process(

@@ -11,6 +11,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+pytestmark = pytest.mark.slow
+
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
 LOOPBACK = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
 ENVIRONMENT = os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {})
@@ -71,5 +73,6 @@ def test_sigterm_to_torchrun_saves_and_one_process_can_go_on(cli, tiny_flags, tm
     output = process.communicate(timeout=300)[0]
     step = json.loads((tmp_path / "run.json").read_text())["last"]["step"]
     assert f"interrupted, and saved at step {step}\nto go on, add --resume" in output
+    assert output.count("to go on") == 1
     cli(*command)
     assert [line["step"] for line in lines(tmp_path) if "loss" in line] == list(range(1, 61))
