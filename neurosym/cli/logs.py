@@ -17,12 +17,17 @@ class StderrHandler(logging.Handler):
         print(level + printable(record.getMessage(), lines=True), file=sys.stderr, flush=True)
 
 
+def is_main_process() -> bool:
+    """Under ``torchrun``, it speaks for all."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 @contextmanager
 def advising_on_interruption(advice: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        if os.environ.get("RANK", "0") == "0":  # under torchrun, the main process speaks for all
+        if is_main_process():
             logging.getLogger(__name__).info(f"to go on, {advice}")
         raise
 

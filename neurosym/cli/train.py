@@ -1,5 +1,4 @@
 import argparse
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ import tyro
 
 import neurosym as ns
 from neurosym.cli.flags import Callbacks, Compile, Device, Plugins, Settings, call_with_flags
-from neurosym.cli.logs import advising_on_interruption
+from neurosym.cli.logs import advising_on_interruption, is_main_process
 from neurosym.model.config import TrainConfig
 from neurosym.model.registries import Registries, make_callbacks
 from neurosym.support.conversion import fold
@@ -69,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
                 callbacks=callbacks,
                 compile=compile,
             )
-        if os.environ.get("RANK", "0") == "0":
+        if is_main_process():
             print(out)
         return 0
 
