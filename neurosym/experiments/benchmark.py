@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from neurosym.engine.emulation import is_emulated
 from neurosym.engine.network import Network
 from neurosym.experiments.metering import Meter
 from neurosym.experiments.workloads import Questions, Workload, chains, generated
@@ -147,8 +148,9 @@ class Benchmark:
 
     def _large_product(self, size: Workload, precision: Precision) -> tuple[int, Timed]:
         side = min(32 * size.width, 2048) if self.device.type == "cpu" else 8192
-        like = {"device": self.device, "dtype": getattr(torch, precision)}
-        left, right, product = torch.randn(3, side, side).to(**like)
+        dtype = getattr(torch, precision)
+        dtype = torch.float32 if is_emulated(dtype, self.device) else dtype
+        left, right, product = torch.randn(3, side, side).to(self.device, dtype)
         return side, lambda _: torch.mm(left, right, out=product)
 
     def _seconds(

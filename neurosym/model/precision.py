@@ -8,6 +8,8 @@ from typing import get_args
 import torch
 from torch import Tensor, nn
 
+from neurosym.engine.devices import has_bfloat16
+from neurosym.engine.emulation import emulation
 from neurosym.engine.products import is_wide
 from neurosym.model.config import Precision
 from neurosym.nn.encoders import Encoder
@@ -21,11 +23,11 @@ def resolved(precision: Precision, parts: Iterable[nn.Module], device: torch.dev
     """``auto`` is bfloat16 if the device has it, and most of the weights are in wide matrices."""
     if precision not in (known := get_args(Precision)):
         raise NeurosymError(f"there is no precision {brief(precision)}; use {', '.join(known)}")
-    if precision == "bfloat16" and device.type in ("cpu", "cuda") and not _has_bfloat16(device):
-        _warn_once(f"{device} only emulates bfloat16, which can be many times slower than float32")
+    if precision == "bfloat16" and device.type in ("cpu", "cuda") and not has_bfloat16(device):
+        _warn_once(f"{device} only emulates bfloat16, which is slower than float32")
     if precision != "auto":
         return precision
-    if not _has_bfloat16(device):
+    if not has_bfloat16(device):
         return "float32"
     wide = narrow = 0
     for layer in (layer for part in parts for layer in part.modules()):
@@ -47,16 +49,7 @@ def encoded(
 ) -> dict[str, Tensor]:
     """Its output, with what autocast has halved back in float32."""
     device = next((each.device for each in inputs.values()), torch.device("cpu"))
-    with autocast(device, resolved(precision, [encoder], device)):
+    with autocast(device, resolved(precision, [encoder], device)), emulation():
         outputs = encoder(inputs)
     halves = torch.bfloat16, torch.float16
     return {name: each.float() if each.dtype in halves else each for name, each in outputs.items()}
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware."""
-    if device.type == "cuda":
-        with torch.cuda.device(device):
-            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return any(abilities.get(each) for each in ("avx512_bf16", "amx_bf16"))
