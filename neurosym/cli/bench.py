@@ -8,7 +8,6 @@ from neurosym.support.bounds import require_within
 logger = logging.getLogger(__name__)
 Name: TypeAlias = Literal["objects", "scenes", "small", "regions", "paper"]
 _QUICK: tuple[Name, ...] = "objects", "scenes", "small"
-_QUICK_ROUNDS = 3
 
 
 def bench(
@@ -41,8 +40,7 @@ def bench(
     names = workloads or (_QUICK if quick else get_args(Name))
     for number, name in enumerate(names, 1):
         logger.info(f"timing {name} on {target} ({number} of {len(names)})")
-        size = WORKLOADS[name]
-        results[name] = benchmark.measure(size._replace(repeats=_QUICK_ROUNDS) if quick else size)
+        results[name] = benchmark.measure(WORKLOADS[name], quick=quick)
     scaling = {} if quick else benchmark.measure_scaling(WORKLOADS["objects"])
     if json:
         setting = {"device": str(target), "threads": torch.get_num_threads(), "seed": seed}

@@ -61,11 +61,15 @@ class Benchmark:
     precision: Precision = "float32"
     compile: bool = False
 
-    def measure(self, size: Workload) -> dict[str, float | str]:
+    def measure(self, size: Workload, *, quick: bool = False) -> dict[str, float | str]:
+        """``quick`` has fewer rounds, and spares the slow count of the reference's operations."""
+        if quick:
+            size = size._replace(repeats=2, warm_up=min(size.warm_up, 3))
         engine = self._engine(size)
         reference = _Executor(engine.network, self.device, reference=True)
         batches = self._batches(size, engine)
-        meter, plain = engine.metered(batches[0]), reference.metered(batches[0])
+        meter = engine.metered(batches[0])
+        plain = {} if quick else {"reference_operations": reference.metered(batches[0]).operations}
         side, product = self._large_product(size, engine.precision)
         for seed in range(size.warm_up):
             engine.train(generated(size, engine.network, -1 - seed, self.device))
@@ -91,7 +95,7 @@ class Benchmark:
             "infer_reference_seconds": statistics.median(infer_reference),
             "gemm_gflops": gemm_flops / 1e9,
             "operations": meter.operations,
-            "reference_operations": plain.operations,
+            **plain,
             "peak_memory_mb": (weights + meter.peak_bytes) / 1e6,
             "largest_difference": float(difference.abs().max()),
             "steps": steps[0],
