@@ -23,7 +23,7 @@ def run(arguments: Sequence[str]) -> int:
     early.add_argument("--plugin", nargs="*", action="extend", default=[])
     flags, _ = early.parse_known_args(arguments)
     registries = ns.Registries(flags.plugin)
-    base, presets = TrainConfig(), ", ".join(registries.presets)
+    base, presets = TrainConfig(precision="auto"), ", ".join(registries.presets)
     if arguments and not arguments[0].startswith("-"):
         base = ns.load_config(arguments[0], task=flags.task, registries=registries)
         with located(arguments[0]):

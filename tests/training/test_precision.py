@@ -84,6 +84,11 @@ def test_presets_and_config_files_have_auto(tmp_path):
     assert {ns.load_config(each).precision for each in sources} == {"auto"}
 
 
+def test_the_help_of_train_gives_that_default(cli):
+    about = cli("train", "--help").out.partition("--precision")[2]
+    assert about.partition("(default:")[2].partition(")")[0].strip(" │\n") == "auto"
+
+
 def test_predict_takes_a_precision(cli, tiny_run, dataset, tmp_path):
     def confidences(*flags):
         cli("predict", tiny_run, *dataset.flags, "--out", tmp_path / "out.json", *flags)
