@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from neurosym.engine import values
 from neurosym.engine.devices import allow_backward
+from neurosym.engine.inputs import Inputs
 from neurosym.engine.module import Call
-from neurosym.engine.network import Inputs, Network
+from neurosym.engine.network import Network
 from neurosym.engine.trace import Trace
 from neurosym.engine.values import Value
 from neurosym.language.program import Program

@@ -1,10 +1,18 @@
 """A batch's named inputs, where several examples are about one image."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from torch import Tensor
 
 from neurosym.engine.devices import uploaded
+
+Inputs: TypeAlias = Tensor | Mapping[str, Tensor]
+"""Named tensors with a row for each example. A lone tensor is the input ``"features"``."""
+
+
+def named_inputs(inputs: Inputs) -> dict[str, Tensor]:
+    return {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
 
 
 class SharedInputs(Mapping[str, Tensor]):
@@ -14,12 +22,12 @@ class SharedInputs(Mapping[str, Tensor]):
     such as ``{**inputs}``, is a plain mapping, whose rows may then be changed one by one.
 
     Args:
-        by_image: Named tensors with a row for each image.
+        by_image: Named tensors with a row for each image. A lone tensor is ``"features"``.
         images: Each example's row of those.
     """
 
-    def __init__(self, by_image: Mapping[str, Tensor], images: Sequence[int]) -> None:
-        self.by_image: Mapping[str, Tensor] = by_image
+    def __init__(self, by_image: Inputs, images: Sequence[int]) -> None:
+        self.by_image: Mapping[str, Tensor] = named_inputs(by_image)
         self.images: Sequence[int] = images
         self._by_example: dict[str, Tensor] = {}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.compiling import Compiler
 from neurosym.engine.devices import uploaded
 from neurosym.engine.emulation import emulation
-from neurosym.engine.inputs import SharedInputs
+from neurosym.engine.inputs import Inputs, SharedInputs, named_inputs
 from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
 from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
 from neurosym.engine.products import OneDnnProducts, gains_from_onednn
@@ -31,9 +31,6 @@ from neurosym.support.bounds import require_within
 from neurosym.support.errors import NeurosymError, located, plural
 from neurosym.support.registry import Registry
 from neurosym.support.settings import construct
-
-Inputs: TypeAlias = Tensor | Mapping[str, Tensor]
-"""Named tensors with a row for each example. A lone tensor is the input ``"features"``."""
 
 
 class Readings(NamedTuple):
@@ -252,7 +249,7 @@ class Network(nn.Module):
             named = dict(inputs.by_image)
             _check_images(named, images, len(programs))
         else:
-            named = {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
+            named = named_inputs(inputs)
             _check_batch(named, len(programs))
         first = next(iter(named.values()))
         recompute = self.recompute and torch.is_grad_enabled()

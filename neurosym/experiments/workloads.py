@@ -9,8 +9,8 @@ from torch import Tensor
 
 from neurosym.domains.clevr.domain import Clevr
 from neurosym.domains.clevr.scene import ATTRIBUTES, Scene
-from neurosym.engine.inputs import SharedInputs
-from neurosym.engine.network import Inputs, Network
+from neurosym.engine.inputs import Inputs, SharedInputs
+from neurosym.engine.network import Network
 from neurosym.language.language import Language
 from neurosym.language.program import Program
 

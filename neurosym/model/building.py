@@ -16,8 +16,9 @@ from neurosym.data.examples import Example
 from neurosym.data.features.store import FeatureStore
 from neurosym.data.modality import Modality
 from neurosym.engine.blueprint import Part, known_settings
+from neurosym.engine.inputs import Inputs
 from neurosym.engine.library import read_library
-from neurosym.engine.network import Inputs, Network
+from neurosym.engine.network import Network
 from neurosym.engine.vocabulary import Vocabulary
 from neurosym.language.language import Language
 from neurosym.language.parsers import split_words

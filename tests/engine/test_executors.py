@@ -155,7 +155,7 @@ def test_the_questions_of_an_image_share_their_equal_steps(dropout, rows):
         module.register_forward_hook(lambda _, given, __: sizes.append(len(given[0])))
     asked = [("count", "red"), ("exist", "red"), ("count", "cyan"), ("count", "red")]
     batch = [CLEVR.parse(f"{last}(filter_color[{color}](scene()))") for last, color in asked]
-    network(ns.SharedInputs({"features": torch.randn(2, 3, FEATURES)}, [0, 0, 0, 1]), batch)
+    network(ns.SharedInputs(torch.randn(2, 3, FEATURES), [0, 0, 0, 1]), batch)
     assert sizes == rows
 
 
