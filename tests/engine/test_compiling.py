@@ -82,3 +82,12 @@ def test_a_compiled_network_still_pickles_and_keeps_its_weights_names():
     logits = network(*given)
     assert list(network.state_dict()) == names
     torch.testing.assert_close(pickle.loads(pickle.dumps(network))(*given), logits)
+
+
+def test_autocast_breaks_no_graph():
+    network, graphs = ns.compose(CLEVR, features=5, width=8), CompileCounter()
+    network.compile(backend=graphs, fullgraph=True)
+    with torch.autocast("cpu", torch.bfloat16):
+        for _ in range(2):
+            network(torch.randn(2, 3, 5), [CLEVR.parse("count(scene())")] * 2)
+    assert graphs.frame_count
