@@ -6,12 +6,16 @@ from typing import TypeAlias
 from torch import Tensor
 
 from neurosym.engine.devices import uploaded
+from neurosym.support.errors import NeurosymError
 
 Inputs: TypeAlias = Tensor | Mapping[str, Tensor]
 """Named tensors with a row for each example. A lone tensor is the input ``"features"``."""
 
 
 def named_inputs(inputs: Inputs) -> dict[str, Tensor]:
+    if not isinstance(inputs, Tensor | Mapping):
+        found = type(inputs).__name__
+        raise NeurosymError(f"the inputs must be a tensor or a mapping of tensors, found {found}")
     return {"features": inputs} if isinstance(inputs, Tensor) else dict(inputs)
 
 

@@ -112,6 +112,8 @@ def test_wrong_inputs_are_explained(clevr, network):
         network(torch.randn(2, 3, 5), [clevr.parse(COMPARE)])
     with pytest.raises(ns.NeurosymError, match=r"\(batch, token, 5\)"):
         network(torch.randn(1, 3, 6), [clevr.parse(COMPARE)])
+    with pytest.raises(ns.NeurosymError, match="a tensor or a mapping of tensors, found ndarray"):
+        network(torch.randn(1, 3, 5).numpy(), [clevr.parse(COMPARE)])
 
 
 def test_a_module_that_loses_the_batch_axis_is_named(clevr, tmp_path):
