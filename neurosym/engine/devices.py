@@ -9,15 +9,6 @@ from torch import Tensor, nn
 HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """In hardware."""
-    if device.type == "cuda":
-        with torch.cuda.device(device):
-            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return any(abilities.get(each) for each in ("avx512_bf16", "amx_bf16"))
-
-
 def moved(tensor: Tensor, device: torch.device) -> Tensor:
     """Only a copy to CUDA is not waited for. Any other could be read before it has arrived."""
     return tensor.to(device, non_blocking=device.type == "cuda")

@@ -1,6 +1,6 @@
 """The `nn.Module` that runs any program of a language."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -14,13 +14,12 @@ from neurosym.engine.batched import run_batched
 from neurosym.engine.blueprint import Blueprint, Part
 from neurosym.engine.compiling import Compiler
 from neurosym.engine.devices import uploaded
-from neurosym.engine.emulation import emulation
 from neurosym.engine.inputs import Inputs, SharedInputs, named_inputs
 from neurosym.engine.module import ModuleKind, ModuleSpec, Rows, Shortcuts
 from neurosym.engine.plan import Plan, Planner, Role, Savings, Target
-from neurosym.engine.products import OneDnnProducts, gains_from_onednn
+from neurosym.engine.products import gains_from_onednn
 from neurosym.engine.reference import run_one_by_one
-from neurosym.engine.runner import Kernels, Outcome, Runner
+from neurosym.engine.runner import Outcome, Runner
 from neurosym.engine.structures import Structure
 from neurosym.engine.trace import Trace, assemble_traces
 from neurosym.engine.values import Value
@@ -93,7 +92,7 @@ class Network(nn.Module):
     """
 
     _compiler: Compiler | None = None
-    _wide: Sequence[nn.Module] = ()
+    _wide: Container[nn.Module] = ()
 
     def __init__(
         self,
@@ -120,7 +119,8 @@ class Network(nn.Module):
         self.stem = None if blueprint.stem is None else build("stem", blueprint.stem)
         self.library = build_all(blueprint.modules)
         self.readouts = build_all(blueprint.readouts)
-        self._wide = [each for each in self._parts() if gains_from_onednn(each)]
+        parts = self.stem, *self.library.values(), *self.readouts.values()
+        self._wide = {each for each in parts if each is not None and gains_from_onednn(each)}
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -255,7 +255,9 @@ class Network(nn.Module):
         recompute = self.recompute and torch.is_grad_enabled()
         runner = Runner(self._callee, programs, named, tracing, plain, recompute, self.stem)
         if not (tracing or plain):
-            runner = runner._replace(compiler=self._compiler, kernels=self._kernels(first.device))
+            runner = runner._replace(compiler=self._compiler)
+            if first.is_cpu and not torch.is_autocast_enabled("cpu"):
+                runner = runner._replace(on_onednn=self._wide)
         if self.stem is not None:
             yield (outcome := runner.run(Target("stem", "stem"), _stem_rows(first, images), ()))
             made = outcome.output
@@ -271,17 +273,6 @@ class Network(nn.Module):
             runner = runner._replace(images=uploaded(images, first.device))
             plans = [plan(each, [index], images[index]) for index, each in enumerate(programs)]
         yield from executor(plans, runner, first.device)
-
-    def _parts(self) -> list[nn.Module]:
-        parts = self.stem, *self.library.values(), *self.readouts.values()
-        return [each for each in parts if each is not None]
-
-    def _kernels(self, device: torch.device) -> dict[nn.Module, Kernels]:
-        if device.type != "cpu":
-            return {}
-        if torch.is_autocast_enabled("cpu"):
-            return dict.fromkeys(self._parts(), emulation)
-        return dict.fromkeys(self._wide, OneDnnProducts)
 
     def _shared_images(self, inputs: Inputs, savings: Savings | None) -> Sequence[int] | None:
         """Each example's image, if the examples of one image can share work."""

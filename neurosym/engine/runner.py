@@ -1,9 +1,8 @@
 """Calling a module, and checking what it gives."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
@@ -11,12 +10,10 @@ from torch.utils.checkpoint import checkpoint
 from neurosym.engine.compiling import Compiler
 from neurosym.engine.module import Call, Rows
 from neurosym.engine.plan import Target
+from neurosym.engine.products import OneDnnProducts
 from neurosym.engine.values import Value, leaves
 from neurosym.language.program import Program
 from neurosym.support.errors import NeurosymError
-
-Kernels: TypeAlias = Callable[[], AbstractContextManager[object]]
-"""Opens a block in which some of torch's functions are computed in a faster way."""
 
 
 class Outcome(NamedTuple):
@@ -48,17 +45,16 @@ class Runner(NamedTuple):
     stem: nn.Module | None
     images: Tensor | None = None
     compiler: Compiler | None = None
-    kernels: Mapping[nn.Module, Kernels] = {}
+    on_onednn: Container[nn.Module] = ()
 
     def run(self, target: Target, rows: Rows, inputs: Sequence[Value]) -> Outcome:
         options = self.tracing, self.plain, target.tokens_read, self.stem, self.images
         call = Call(rows, self.programs, self.inputs, *options)
-        callee = self.module(target)
-        module: Callable[..., Value] = callee
+        module: Callable[..., Value] = self.module(target)
         if self.compiler is not None:
-            module = partial(self.compiler, callee)
-        elif callee in self.kernels:
-            module = partial(_with_kernels, self.kernels[callee], callee)
+            module = partial(self.compiler, self.module(target))
+        elif module in self.on_onednn:
+            module = partial(_on_onednn, module)
         try:
             if self.recompute:
                 output = checkpoint(
@@ -81,11 +77,8 @@ class Runner(NamedTuple):
         return Outcome(target, call, output, rows.uses)
 
 
-def _with_kernels(
-    kernels: Kernels, module: Callable[..., Value], call: Call, *inputs: Value
-) -> Value:
-    """The block is opened for each call, so that a recomputed call is in it too."""
-    with kernels():
+def _on_onednn(module: Callable[..., Value], call: Call, *inputs: Value) -> Value:
+    with OneDnnProducts():
         return module(call, *inputs)
 
 

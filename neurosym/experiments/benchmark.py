@@ -12,12 +12,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from neurosym.engine.emulation import is_emulated
 from neurosym.engine.network import Network
 from neurosym.experiments.metering import Meter
 from neurosym.experiments.workloads import Questions, Workload, chains, generated
 from neurosym.model.composer import compose
 from neurosym.model.config import Precision
+from neurosym.model.emulation import emulation, is_emulated
 from neurosym.model.precision import autocast, resolved
 from neurosym.model.registries import load_language
 from neurosym.support.heap import settled_heap
@@ -35,7 +35,9 @@ class _Executor:
 
     def train(self, batch: Questions) -> None:
         self.network.zero_grad()
-        torch.autograd.backward(F.cross_entropy(self._logits(batch), batch.answers))
+        loss = F.cross_entropy(self._logits(batch), batch.answers)
+        with emulation(self.device, self.precision):
+            torch.autograd.backward(loss)
 
     @torch.inference_mode()
     def infer(self, batch: Questions) -> Tensor:
@@ -152,8 +154,7 @@ class Benchmark:
 
     def _large_product(self, size: Workload, precision: Precision) -> tuple[int, Timed]:
         side = min(32 * size.width, 2048) if self.device.type == "cpu" else 8192
-        dtype = getattr(torch, precision)
-        dtype = torch.float32 if is_emulated(dtype, self.device) else dtype
+        dtype = torch.float32 if is_emulated(self.device, precision) else getattr(torch, precision)
         left, right, product = torch.randn(3, side, side).to(self.device, dtype)
         return side, lambda _: torch.mm(left, right, out=product)
 

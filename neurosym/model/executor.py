@@ -3,6 +3,7 @@
 import abc
 import functools
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 
 import attrs
 import torch
@@ -59,7 +60,7 @@ class EncodedBatch:
         batch = collate(rows, subjects).to(self._device)
         return batch.encoded(functools.partial(encoded, self._encoder, self._precision))
 
-    def autocast(self) -> torch.autocast:
+    def autocast(self) -> AbstractContextManager[None]:
         """Within it, the network computes in the model's precision."""
         return autocast(self._device, resolved(self._precision, [self.network], self._device))
 

@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 from neurosym.data.batching import Batch
 from neurosym.engine.network import collected_penalties
 from neurosym.model.config import Recipe
+from neurosym.model.emulation import emulation
 from neurosym.model.model import Model
 from neurosym.model.precision import autocast
 from neurosym.model.task import Task
@@ -71,8 +72,9 @@ class Trainer:
             with self._shared.no_sync() if self._shared and not last else nullcontext():
                 with autocast(processes.device, recipe.precision):
                     output: LossOutput = objective(batch.to(processes.device))
-                # DDP takes the mean of the processes' gradients.
-                self.optimizer.backward(output.loss * (part * processes.world_size))
+                with emulation(processes.device, recipe.precision):
+                    # DDP takes the mean of the processes' gradients.
+                    self.optimizer.backward(output.loss * (part * processes.world_size))
             totals.append(part * torch.stack(output).detach())
         self.optimizer.step(step)
         return torch.stack(totals).sum(0)

@@ -10,14 +10,6 @@ import neurosym as ns
 from neurosym.model import precision
 
 
-@pytest.fixture
-def hardware(monkeypatch):
-    def has(bfloat16):
-        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bfloat16})
-
-    return has
-
-
 class Watch(ns.Callback):
     def __init__(self, stop_at=None):
         self.seen, self.stop_at = set(), stop_at
