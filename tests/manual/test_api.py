@@ -45,7 +45,8 @@ def test_every_public_signature_is_fully_typed(listings):
 def test_every_type_that_the_page_names_can_be_imported(listings):
     named = set(re.findall(r"(?<![\w.])[A-Z]\w+(?![\w.])", re.sub("'.*?'", "", listings)))
     assert {"Program", "Tensor"} <= named
-    others = {"NDArray", "Path", "Random", "Tensor", *typing.__all__, *dir(builtins)}
+    others = {"AbstractContextManager", "NDArray", "Path", "Random", "Tensor"}
+    others |= {*typing.__all__, *dir(builtins)}
     assert named - others - set(ns.__all__) == set(), "export the type, or hide what names it"
 
 
