@@ -91,14 +91,15 @@ def _from_facts(known: Knowledge, objects: Objects, words: Words) -> dict[str, T
     described = facts.counts(attribute, IS, ids, as_subjects=True)[:, 0]
     before, after = (facts.counts(anchor, ANY, ids, as_subjects=each) for each in (True, False))
     terms = {"kin_fact": among_kin(to_kin, nearness), "pair": before.maximum(after)[:, 0].log1p()}
+    commonness = (1 + facts.log_mentions[ids].exp()).sqrt()
     for name, counts in {"fact": to_anchor, "relation": to_any, "attribute": described}.items():
         terms[name] = counts.log1p()
-        terms[f"like_{name}"] = _like_the_usual(counts, facts.log_mentions[ids], words)
+        terms[f"like_{name}"] = _like_the_usual(counts / commonness, words)
     return terms
 
 
-def _like_the_usual(counts: Tensor, log_mentions: Tensor, words: Words) -> Tensor:
+def _like_the_usual(counts: Tensor, words: Words) -> Tensor:
     """Counts are sparse, so a word also gains by being near in meaning to those that have some."""
     with full_precision(counts.device):  # in float16, a row without counts would give 0 / 0
-        usual = (counts / (1 + log_mentions.exp()).sqrt())[:, None] @ meaning(words)
+        usual = counts[:, None] @ meaning(words)
         return 3 * products(F.normalize(usual[:, 0]), meaning(words))
