@@ -37,10 +37,11 @@ def test_only_the_engine_takes_the_precision(bench):
 
 
 def test_the_executors_agree_and_memory_grows_in_line(bench):
-    result = bench()
+    result = bench("--workloads", "objects", "scenes", "small")
+    for each in result["workloads"].values():
+        assert each["operations"] < each["reference_operations"]
     figures = result["workloads"]["objects"]
     assert figures["largest_difference"] < 1e-5
-    assert figures["operations"] < figures["reference_operations"]
     assert 0 < figures["gemm_fraction"] < 1
     assert 2 < result["scaling"]["batch_memory"] <= 11
 
